@@ -1,0 +1,37 @@
+#include "host/core/engine.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace winding {
+
+Dataset Dataset::slice(std::int64_t first, std::int64_t length) const {
+  Dataset view{shape, length, {values, values.get() + first * shape.size()}, nullptr};
+  if (charges) view.charges = {charges, charges.get() + first};
+  return view;
+}
+
+Feed Source::feed(std::uint64_t seed) const {
+  return {.values = stored ? stored->values.get() : nullptr,
+          .charges = stored ? stored->charges.get() : nullptr,
+          .count = count(),
+          .sample_size = shape().size(),
+          .rings = rings,
+          .deformation = deformation,
+          .seed = seed};
+}
+
+Batches Job::batches() const {
+  return {source.count(), static_cast<int>(std::min<std::int64_t>(batch, source.count()))};
+}
+
+TrainerState TrainerState::starting_from(std::vector<float> weights) {
+  const std::vector<float> zeros(weights.size());
+  return {0, std::move(weights), zeros, zeros};
+}
+
+void Engine::run_together(std::span<Leg> legs) {
+  for (Leg& leg : legs) leg.loss_sum = leg.trainer->run(leg.steps);
+}
+
+}  // namespace winding

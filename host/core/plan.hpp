@@ -1,0 +1,98 @@
+// A model as data: a list of layers with shapes, and a loss.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace winding {
+
+// One sample, in C order. A ring has height 1.
+struct Shape {
+  int channels = 1;
+  int height = 1;
+  int width = 1;
+
+  [[nodiscard]] int sites() const { return height * width; }
+  [[nodiscard]] int size() const { return channels * sites(); }
+  bool operator==(const Shape&) const = default;
+};
+
+struct Extent {
+  int height = 1;
+  int width = 1;
+  bool operator==(const Extent&) const = default;
+};
+
+enum class Padding { zero, circular };
+
+struct Window {
+  Extent size;
+  Extent stride;
+  Extent dilation;
+  Padding padding = Padding::zero;
+  bool operator==(const Window&) const = default;
+};
+
+enum class LayerKind {
+  convolution,  // cross-correlation; weights (out, in, height, width); out = ⌈in/stride⌉ sites
+  dense,        // on the flattened input; weights (out, in)
+  relu,         // NaN stays NaN, or the loss shows it in some other way
+  max_pool,     // stride = size; sites left over are dropped; the first of tied values wins
+  dropout,      // in training only; masks come from Dropout, with the layer's place in the plan
+  sum_sites,    // (c, h, w) → (c, 1, 1)
+  spread,       // (c·f, h, w) → (c, h, w·f): out[c][y][x·f + j] = in[c·f + j][y][x]
+};
+
+struct Layer {
+  LayerKind kind = LayerKind::relu;
+  std::string name;  // of its arrays in model.npz; empty for a layer with no weights
+  Shape in;
+  Shape out;
+  Window window;           // convolution and max_pool; a spread's f is its size.width
+  float drop_share = 0;    // dropout
+  std::size_t offset = 0;  // of its weights among the plan's parameters; its biases follow them
+
+  [[nodiscard]] std::size_t fan_in() const;
+  [[nodiscard]] std::size_t bias_count() const;
+  [[nodiscard]] std::size_t weight_count() const { return fan_in() * bias_count(); }
+  [[nodiscard]] std::size_t bias_offset() const { return offset + weight_count(); }
+  // A convolution's padding above and to the left, as in TensorFlow's SAME: width 8 gives 3.
+  [[nodiscard]] Extent padding_before() const;
+  bool operator==(const Layer&) const = default;
+};
+
+// Each is a mean over the batch.
+enum class Loss {
+  reconstruction,  // the mean over the outputs of (output − input)², equation 7
+  cross_entropy,   // softmax over the outputs; output c stands for the charge lowest_charge + c
+  charge_error,    // (the single output − the charge)²
+};
+
+// The functions that add a layer throw InputError where it does not fit the shape so far.
+struct Plan {
+  Shape input;
+  std::vector<Layer> layers;
+  Loss loss = Loss::reconstruction;
+  int lowest_charge = 0;
+
+  Plan& convolution(const std::string& name, int filters, const Window& window);
+  Plan& dense(const std::string& name, Shape out);
+  Plan& relu();
+  Plan& max_pool(Extent size);
+  Plan& dropout(float share);
+  Plan& sum_sites();
+  Plan& spread(int factor);
+
+  [[nodiscard]] Shape output() const { return layers.empty() ? input : layers.back().out; }
+  [[nodiscard]] std::size_t parameter_count() const;
+  // The first layers alone, whose parameters are the first of this plan's.
+  [[nodiscard]] Plan prefix(std::size_t layer_count) const;
+  // Per sample, counted dense. Training adds both gradients, less the first layer's input's.
+  [[nodiscard]] std::int64_t forward_flop() const;
+  [[nodiscard]] std::int64_t training_flop() const;
+  bool operator==(const Plan&) const = default;
+};
+
+}  // namespace winding

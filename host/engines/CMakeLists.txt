@@ -1,0 +1,1 @@
+# Each engine is a library; winding_engines names them all.

@@ -1,0 +1,121 @@
+// Where a sample's values come from: stored or generated, then deformed.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/fields/rings.hpp"
+
+namespace winding {
+
+// Random changes to a ring that leave its winding number alone, new in every epoch.
+struct Deformation {
+  bool global_phase = false;
+  bool cyclic_shift = false;
+  int modes = 0;         // Fourier modes k = 1 … modes added to θ, each with a random phase
+  float amplitude = 0;   // turns; mode k's is normal, of width amplitude/k
+  float site_noise = 0;  // turns
+
+  [[nodiscard]] WINDING_HD bool any() const {
+    return global_phase || cyclic_shift || modes > 0 || site_noise > 0;
+  }
+};
+
+// The pointers are in the memory of whichever processor reads the feed.
+struct Feed {
+  const float* values = nullptr;          // (count, sample_size), or null to generate from `rings`
+  const std::int32_t* charges = nullptr;  // (count), or null
+  std::int64_t count = 0;                 // samples in an epoch
+  int sample_size = 0;
+  RingRecipe rings;
+  Deformation deformation;  // for rings only
+  std::uint64_t seed = 0;   // of the deformations
+
+  // Whether a sample can be read where it lies.
+  [[nodiscard]] WINDING_HD bool is_plain() const { return values != nullptr && !deformation.any(); }
+  // Generated samples never repeat: each epoch takes the next `count` of the stream.
+  [[nodiscard]] WINDING_HD std::int64_t serial(std::int64_t epoch, std::int64_t index) const {
+    return epoch * count + index;
+  }
+  // 0 for stored samples with no labels.
+  [[nodiscard]] WINDING_HD std::int32_t charge(std::int64_t epoch, std::int64_t index) const {
+    if (values == nullptr) return rings.pattern_of(serial(epoch, index)).charge();
+    return charges != nullptr ? charges[index] : 0;
+  }
+};
+
+// The sites first, first + stride, … that one worker fills. A CPU thread takes them all.
+struct Lane {
+  int first = 0;
+  int stride = 1;
+};
+
+// Writes the turns that the deformation adds at each site, and returns its shift in sites.
+WINDING_HD int draw_deformation(const Feed& feed, std::int64_t serial, Lane lane, float* turns) {
+  const Deformation change = feed.deformation;
+  const std::uint64_t seed = feed.seed;
+  const int sites = feed.sample_size / 2;
+  const auto item = static_cast<std::uint64_t>(serial);
+  const RandomBits rigid =
+      change.any() ? random_bits(seed, Purpose::deformation, item, 0) : RandomBits{};
+  const float phase = change.global_phase ? uniform(rigid.x) : 0.0F;
+  for (int i = lane.first; i < sites; i += lane.stride) turns[i] = phase;
+  for (int k = 1; k <= change.modes; ++k) {
+    const RandomBits bits =
+        random_bits(seed, Purpose::deformation, item, static_cast<std::uint32_t>(k));
+    const float height = normal(bits) * change.amplitude / static_cast<float>(k);
+    const float frequency = static_cast<float>(k) / static_cast<float>(sites);
+    const float offset = uniform(bits.z);
+    for (int i = lane.first; i < sites; i += lane.stride) {
+      turns[i] =
+          fmaf(height, phasor_of(fmaf(frequency, static_cast<float>(i), offset)).re, turns[i]);
+    }
+  }
+  if (change.site_noise > 0) {
+    for (int i = lane.first; i < sites; i += lane.stride) {
+      const RandomBits bits =
+          random_bits(seed, Purpose::deformation_noise, item, static_cast<std::uint32_t>(i));
+      turns[i] = fmaf(change.site_noise, normal(bits), turns[i]);
+    }
+  }
+  return change.cyclic_shift
+             ? static_cast<int>(uniform_below(rigid.y, static_cast<std::uint32_t>(sites)))
+             : 0;
+}
+
+// Writes the lane's part of a sample to `sample` (sample_size). Lanes touch no shared element.
+WINDING_HD void fill_sample(const Feed& feed, std::int64_t epoch, std::int64_t index, Lane lane,
+                            float* sample) {
+  const int size = feed.sample_size;
+  if (feed.is_plain()) {
+    const float* stored = feed.values + index * size;
+    for (int i = lane.first; i < size; i += lane.stride) sample[i] = stored[i];
+    return;
+  }
+  const int sites = size / 2;
+  const std::int64_t serial = feed.serial(epoch, index);
+  float* re = sample;  // holds turns until the last pass
+  float* im = sample + sites;
+  const int shift = draw_deformation(feed, serial, lane, re);
+  const auto shifted = [=](int i) { return i + shift < sites ? i + shift : i + shift - sites; };
+  if (feed.values != nullptr) {
+    const float* stored = feed.values + index * size;
+    for (int i = lane.first; i < sites; i += lane.stride) {
+      const Phasor z = product({stored[shifted(i)], stored[sites + shifted(i)]}, phasor_of(re[i]));
+      re[i] = z.re;
+      im[i] = z.im;
+    }
+    return;
+  }
+  // The last site repeats the first (equation 4).
+  const auto source = [=](int i) { return shifted(i) == sites - 1 ? 0 : shifted(i); };
+  const RingRecipe rings = feed.rings;
+  CleanRing clean(rings, serial);
+  for (int i = lane.first; i < sites; i += lane.stride) re[i] += clean.turns(source(i));
+  for (int i = lane.first; i < sites; i += lane.stride) {
+    const Phasor z = phasor_of(fmaf(rings.noise, rings.site_noise(serial, source(i)), re[i]));
+    re[i] = z.re;
+    im[i] = z.im;
+  }
+}
+
+}  // namespace winding

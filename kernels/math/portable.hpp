@@ -1,0 +1,33 @@
+// Marks the functions that CPU loops and CUDA kernels both call.
+#pragma once
+
+#ifdef __CUDACC__
+#define WINDING_HD __host__ __device__ __forceinline__
+#else
+// Always inlined, so that each takes the instruction set of the loop that calls it.
+#define WINDING_HD inline __attribute__((always_inline))
+#endif
+
+namespace winding {
+
+template <class T>
+WINDING_HD constexpr T ceil_div(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <class T>
+WINDING_HD constexpr T round_up(T value, T multiple) {
+  return ceil_div(value, multiple) * multiple;
+}
+
+template <class T>
+WINDING_HD constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+WINDING_HD constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+}  // namespace winding
