@@ -1,2 +1,2 @@
-add_library(winding_core STATIC engine.cpp models.cpp plan.cpp)
+add_library(winding_core STATIC engine.cpp host_memory.cpp models.cpp plan.cpp)
 target_link_libraries(winding_core PUBLIC winding_options)

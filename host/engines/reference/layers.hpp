@@ -1,0 +1,46 @@
+// Every layer and loss, forward and backward, on one sample: plain loops in double precision.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "host/core/plan.hpp"
+
+namespace winding::reference {
+
+using Vector = std::vector<double>;
+using View = std::span<const double>;
+
+// The place in training that a sample's dropout masks are addressed by.
+struct MaskAddress {
+  std::uint64_t seed = 0;
+  std::int64_t step = 0;
+  int row = 0;
+};
+
+// One of a plan's layers, with all that it reads beside its input.
+struct BoundLayer {
+  const Layer& layer;
+  std::size_t place;                // in the plan
+  View parameters;                  // the whole plan's
+  std::optional<MaskAddress> mask;  // none: dropout is off
+};
+
+Vector forward(const BoundLayer& bound, const Vector& in);
+
+// Adds to `gradient` (the whole plan's), and returns the loss's derivative by the input.
+Vector backward(const BoundLayer& bound, const Vector& in, const Vector& by_out, Vector& gradient);
+
+// The places in the input that a max_pool's output `unit` chooses from, in C order.
+std::vector<int> pool_window(const Layer& layer, int unit);
+
+struct SampleLoss {
+  double value = 0;
+  Vector by_out;  // its derivative by the plan's outputs
+};
+
+SampleLoss loss_of(const Plan& plan, const Vector& in, const Vector& out, int charge);
+
+}  // namespace winding::reference

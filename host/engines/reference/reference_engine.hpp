@@ -1,0 +1,12 @@
+// The engine that the others are held to: slow, plain, and in double precision.
+#pragma once
+
+#include <memory>
+
+#include "host/core/engine.hpp"
+
+namespace winding {
+
+std::unique_ptr<Engine> make_reference_engine(const EngineOptions& options);
+
+}  // namespace winding
