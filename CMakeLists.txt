@@ -20,6 +20,9 @@ include(cmake/options.cmake)
 
 add_subdirectory(host/core)
 add_subdirectory(host/engines)
+add_subdirectory(host/io)
+add_subdirectory(host/report)
+add_subdirectory(host/cli)
 
 if(WINDING_TESTS)
   enable_testing()

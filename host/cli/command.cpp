@@ -1,0 +1,22 @@
+#include "host/cli/command.hpp"
+
+#include "host/core/settings_file.hpp"
+#include "host/io/files.hpp"
+
+namespace winding {
+
+std::string Invocation::text(const std::string& name, const std::string& otherwise) const {
+  return has(name) ? options.at(name) : otherwise;
+}
+
+Assignments Invocation::assignments() const {
+  Assignments all;
+  if (has("--config")) {
+    const std::string path = text("--config");
+    all = parse_single_settings(read_file(path, kLongestSettingsFile), path).values;
+  }
+  all.insert(all.end(), flags.begin(), flags.end());
+  return all;
+}
+
+}  // namespace winding

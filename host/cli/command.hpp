@@ -1,0 +1,60 @@
+// A command as data. To add one, write a file that returns its Command and list it in commands.cpp.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/core/settings.hpp"
+#include "host/io/json.hpp"
+
+namespace winding {
+
+// An argument that is not a setting: "--name" is a flag, and "NAME" stands by position.
+struct Option {
+  enum class Kind { optional, required, toggle };  // a toggle takes no value
+  std::string name;
+  std::string help;
+  Kind kind = Kind::optional;
+};
+
+// What the user typed.
+struct Invocation {
+  std::map<std::string, std::string> options;  // by Option::name, with --json and --config
+  Assignments flags;
+
+  [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
+  [[nodiscard]] std::string text(const std::string& name, const std::string& otherwise = "") const;
+  // Those of the --config file, then the flags.
+  [[nodiscard]] Assignments assignments() const;
+  [[nodiscard]] Settings settings() const { return resolve_settings(assignments()); }
+};
+
+// main prints `json` under --json and `text` otherwise. A command itself writes to stderr alone.
+struct Output {
+  Json json = Json::object();
+  std::string text;
+  std::optional<std::string> failure;  // printed after the output, with exit status 1
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<Group> groups;  // of settings, beyond `general` and `machine`, which all take
+  std::vector<Option> options;
+  Output (*run)(const Invocation&) = nullptr;
+};
+
+std::vector<Command> all_commands();
+
+struct ParsedCommand {
+  Command command;
+  Invocation invocation;
+  std::optional<std::string> reply;  // to --help or --version, in place of running a command
+};
+
+// Throws InputError.
+ParsedCommand parse_arguments(std::vector<std::string> arguments);
+
+}  // namespace winding

@@ -1,0 +1,12 @@
+// The table of commands, in the order of the help.
+#include "host/cli/commands.hpp"
+
+namespace winding {
+
+std::vector<Command> all_commands() {
+  return {
+      doctor_command(),
+  };
+}
+
+}  // namespace winding

@@ -1,0 +1,10 @@
+// Each command's entry, from the file of its name.
+#pragma once
+
+#include "host/cli/command.hpp"
+
+namespace winding {
+
+Command doctor_command();
+
+}  // namespace winding

@@ -1,0 +1,114 @@
+// Every setting of a run, and the one list that gives each its name, help and limits.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "host/core/engine.hpp"
+#include "host/core/models.hpp"
+
+namespace winding {
+
+// To add a setting, add a member here and a line to setting_fields(). Members with no value here
+// get theirs from data/presets/quick.toml, on which every other preset is laid.
+struct Settings {
+  std::string command;  // the one that `resume` carries on; in a run folder's config.toml only
+
+  std::string preset = "quick";
+  std::int64_t seed = 0;
+
+  std::string engine = "auto";
+  int threads = 1;  // resolve_settings starts from usable_cores()
+  int device = 0;
+  double checkpoint_seconds = 30;
+
+  std::int64_t per_pattern = RingRecipe{}.per_pattern;
+  int sites = RingRecipe{}.sites;
+  int max_segments = RingRecipe{}.max_segments;
+  double noise = 0.1;
+
+  int conv1_filters = AutoencoderSpec{}.conv1_filters;
+  int filters = AutoencoderSpec{}.filters;
+  int kernel_width = AutoencoderSpec{}.kernel_width;
+  int decoder_width = AutoencoderSpec{}.decoder_width;
+  double dropout = AutoencoderSpec{}.dropout;
+
+  int epochs = 0;
+  int batch = 0;
+  double lr = 0;
+  std::string optimizer;
+  std::string schedule;
+  int eval_every = 0;
+  std::string init;
+  bool fresh = false;
+  std::int64_t kept_per_pattern = RingRecipe{}.per_pattern;
+  std::int64_t profile_steps = 0;
+
+  int probe_epochs = 0;
+  int probe_batch = 0;
+  double probe_lr = 0;
+  int probe_width = 0;
+  bool no_controls = false;
+
+  [[nodiscard]] RingRecipe rings(Split split) const;
+  // The rings that a run holds in memory: fewer than rings() where training draws fresh ones.
+  [[nodiscard]] RingRecipe kept_rings(Split split) const;
+  [[nodiscard]] AutoencoderSpec autoencoder() const;
+  // The training loop fills in total_steps.
+  [[nodiscard]] Optimizer training_optimizer() const;
+  [[nodiscard]] EngineOptions engine_options() const { return {threads, device}; }
+};
+
+// A command offers the flags of the groups that it names. `machine` settings change no result but
+// for an engine's rounding, and `probe` settings leave the autoencoder as it is.
+enum class Group { general, machine, data, model, training, probe };
+
+std::string group_title(Group group);
+
+using SettingValue = std::variant<bool, std::int64_t, double, std::string>;
+
+struct SettingField {
+  enum class Kind { plain, path };
+  using Member = std::variant<bool Settings::*, int Settings::*, std::int64_t Settings::*,
+                              double Settings::*, std::string Settings::*>;
+
+  std::string name;  // the flag, less its dashes, and the TOML key
+  Group group;
+  Member member;
+  std::string help;
+  double lowest = 0;  // a number's limits, both allowed
+  double highest = 0;
+  std::vector<std::string> choices;  // a word's; empty allows any text
+  Kind kind = Kind::plain;
+
+  [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool Settings::*>(member); }
+  [[nodiscard]] SettingValue value_in(const Settings& settings) const;
+};
+
+const std::vector<SettingField>& setting_fields();
+
+// Takes underscores for dashes. Throws InputError, with the nearest name, for an unknown key.
+const SettingField& find_setting(const std::string& key, const std::string& origin);
+
+// One value for one setting. Text stands for a number where the setting wants one.
+struct Assignment {
+  const SettingField* field = nullptr;
+  SettingValue value;
+  std::string origin;  // opens a message about it: "run.toml, line 3", or empty for a flag
+};
+using Assignments = std::vector<Assignment>;
+
+// The preset that the assignments name, then each of them in order. Throws InputError for a value
+// out of range or for settings that do not fit together.
+Settings resolve_settings(const Assignments& assignments);
+
+// The settings whose values differ, `machine` settings and the preset's name aside.
+std::vector<const SettingField*> differences(const Settings& first, const Settings& second);
+
+// As a user would type it after a flag; numbers keep all their bits.
+std::string to_text(const SettingValue& value);
+
+}  // namespace winding

@@ -1,0 +1,75 @@
+// The list of settings, from which the flags, the help, the TOML keys and the limits all come.
+#include "host/core/settings.hpp"
+#include "host/core/settings_file.hpp"
+
+namespace winding {
+
+const std::vector<SettingField>& setting_fields() {
+  using S = Settings;
+  using enum Group;
+  // clang-format off
+  static const std::vector<SettingField> fields{
+    {"preset", general, &S::preset, "The settings to start from", 0, 0, preset_names()},
+    {"seed", general, &S::seed, "Of the data, the weights, the shuffles and dropout", 0, 0x1p63},
+
+    {"engine", machine, &S::engine, "What computes; auto takes the fastest that works here", 0, 0,
+     {"auto", "cpu", "cudnn", "fused", "reference"}},
+    {"threads", machine, &S::threads, "CPU threads", 1, 1024},
+    {"device", machine, &S::device, "The GPU's number among the visible ones", 0, 1023},
+    {"checkpoint-seconds", machine, &S::checkpoint_seconds,
+     "Seconds between checkpoints; 0 saves at every chance", 0, 1e9},
+
+    {"per-pattern", data, &S::per_pattern, "Rings of each sign pattern, in each set", 1, 1e9},
+    {"sites", data, &S::sites, "Sites on a ring", 2, 1 << 20},
+    {"max-segments", data, &S::max_segments, "The most segments, and the largest charge", 0, 20},
+    {"noise", data, &S::noise, "The width of each site's phase noise, in turns", 0, 100},
+
+    {"conv1-filters", model, &S::conv1_filters, "Filters in the first convolution", 1, 1024},
+    {"filters", model, &S::filters, "Filters in the second: the feature maps", 1, 64},
+    {"kernel-width", model, &S::kernel_width, "Sites that a filter reads", 1, 1024},
+    {"decoder-width", model, &S::decoder_width, "Hidden units in the decoder", 1, 1 << 16},
+    {"dropout", model, &S::dropout, "The share of those units dropped in training", 0, 0.999},
+
+    {"epochs", training, &S::epochs, "Passes over the training set", 0, 1e6},
+    {"batch", training, &S::batch, "Samples in a step", 1, 1e9},
+    {"lr", training, &S::lr, "The learning rate; for one-cycle, its peak", 0, 1e38},
+    {"optimizer", training, &S::optimizer, "The update rule", 0, 0, {"adam", "sgd"}},
+    {"schedule", training, &S::schedule, "How the rate changes", 0, 0, {"constant", "one-cycle"}},
+    {"eval-every", training, &S::eval_every, "Epochs between test losses", 1, 1e9},
+    {"init", training, &S::init, "Start from the weights of this model.npz or run folder", 0, 0, {},
+     SettingField::Kind::path},
+    {"fresh", training, &S::fresh, "Draw new rings for every step, and store none"},
+    {"kept-per-pattern", training, &S::kept_per_pattern,
+     "With fresh, the most rings of each pattern kept for testing and for the probes", 1, 1e9},
+    {"profile-steps", training, &S::profile_steps,
+     "For a profiler: stop each network after this many steps; 0 trains in full", 0, 1e15},
+
+    {"probe-epochs", probe, &S::probe_epochs, "Passes over the features, for each probe", 0, 1e6},
+    {"probe-batch", probe, &S::probe_batch, "Samples in a probe's step", 1, 1e9},
+    {"probe-lr", probe, &S::probe_lr, "The peak of a probe's one-cycle rate", 0, 1e38},
+    {"probe-width", probe, &S::probe_width, "Hidden units in a probe", 1, 1 << 16},
+    {"no-controls", probe, &S::no_controls, "Leave out the controls"},
+  };
+  // clang-format on
+  return fields;
+}
+
+std::string group_title(Group group) {
+  switch (group) {
+    case Group::general:
+      return "General";
+    case Group::machine:
+      return "Machine";
+    case Group::data:
+      return "Data";
+    case Group::model:
+      return "Model";
+    case Group::training:
+      return "Training";
+    case Group::probe:
+      break;
+  }
+  return "Probe";
+}
+
+}  // namespace winding

@@ -1,0 +1,150 @@
+#include "host/core/settings_file.hpp"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "host/core/errors.hpp"
+#include "host/core/text.hpp"
+
+namespace winding {
+namespace {
+
+constexpr std::int64_t kFormatVersion = 1;
+
+const std::map<std::string, std::string>& presets() {
+  static const std::map<std::string, std::string> texts{
+#include "presets.inc"
+  };
+  return texts;
+}
+
+std::string place_of(const toml::node& node, const std::string& source) {
+  return fmt::format("{}, line {}", source, node.source().begin.line);
+}
+
+Assignment assignment_of(const SettingField& field, const toml::node& node,
+                         const std::string& source) {
+  const std::string origin = place_of(node, source);
+  if (const auto* truth = node.as_boolean()) return {&field, truth->get(), origin};
+  if (const auto* whole = node.as_integer()) return {&field, whole->get(), origin};
+  if (const auto* real = node.as_floating_point()) return {&field, real->get(), origin};
+  if (const auto* text = node.as_string()) return {&field, text->get(), origin};
+  throw InputError(
+      fmt::format("{}: {} must be a number, text in quotes, true or false", origin, field.name));
+}
+
+toml::table parse_table(std::string_view text, const std::string& source) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw InputError(source + " is UTF-16, and TOML must be UTF-8: save it as UTF-8");
+  }
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InputError(fmt::format("{}, line {}: not valid TOML: {}", source,
+                                 error.source().begin.line, error.description()));
+  }
+}
+
+std::string toml_text(const SettingValue& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    std::ostringstream out;
+    out << toml::toml_formatter(toml::value<std::string>(*text),
+                                toml::format_flags::allow_unicode_strings);
+    return out.str();
+  }
+  const std::string text = to_text(value);
+  const bool needs_point = std::holds_alternative<double>(value) &&
+                           text.find_first_not_of("-0123456789") == std::string::npos;
+  return needs_point ? text + ".0" : text;
+}
+
+}  // namespace
+
+SettingsFile parse_settings(std::string_view text, const std::string& source) {
+  const toml::table table = parse_table(text, source);
+  check_format_version(table["format-version"].value_or(kFormatVersion), kFormatVersion, source);
+
+  SettingsFile file{.command = table["command"].value_or(std::string())};
+  std::map<const SettingField*, const toml::node*> nodes;
+  for (const auto& [name, node] : table) {
+    const std::string key(name.str());
+    if (key == "format-version" || key == "command") continue;
+    const std::string origin = place_of(node, source);
+    if (node.is_table()) {
+      throw InputError(
+          fmt::format("{}: settings have no sections; remove '{}' and keep its keys", origin, key));
+    }
+    const SettingField& field = find_setting(key, origin);
+    if (!nodes.emplace(&field, &node).second) {
+      throw InputError(fmt::format("{}: {} is set twice", origin, field.name));
+    }
+  }
+  for (const auto& [field, node] : nodes) {
+    const toml::array* list = node->as_array();
+    if (list == nullptr) {
+      file.values.push_back(assignment_of(*field, *node, source));
+      continue;
+    }
+    if (list->empty()) {
+      throw InputError(
+          fmt::format("{}: the list for {} is empty", place_of(*node, source), field->name));
+    }
+    Assignments& values = file.lists.emplace_back();
+    for (const toml::node& item : *list) values.push_back(assignment_of(*field, item, source));
+  }
+  return file;
+}
+
+SettingsFile parse_single_settings(std::string_view text, const std::string& source) {
+  SettingsFile file = parse_settings(text, source);
+  if (!file.lists.empty()) {
+    const Assignment& first = file.lists.front().front();
+    throw InputError(fmt::format("{}: {} is a list, which only `winding sweep` takes", first.origin,
+                                 first.field->name));
+  }
+  return file;
+}
+
+std::string to_toml(const SettingsFile& file) {
+  std::string text = fmt::format("format-version = {}\n", kFormatVersion);
+  if (!file.command.empty()) text += fmt::format("command = {}\n", toml_text(file.command));
+  const SettingField* last = nullptr;
+  for (const Assignment& given : file.values) {
+    if (last == nullptr || last->group != given.field->group) {
+      text += fmt::format("\n# {}\n", group_title(given.field->group));
+    }
+    last = given.field;
+    text += fmt::format("{} = {}\n", given.field->name, toml_text(given.value));
+  }
+  if (!file.lists.empty()) text += "\n# Swept\n";
+  for (const Assignments& list : file.lists) {
+    std::vector<std::string> items;
+    for (const Assignment& given : list) items.push_back(toml_text(given.value));
+    text += fmt::format("{} = [{}]\n", list.front().field->name, fmt::join(items, ", "));
+  }
+  return text;
+}
+
+std::string to_toml(const Settings& settings) {
+  SettingsFile file{.command = settings.command};
+  for (const SettingField& field : setting_fields()) {
+    file.values.push_back({&field, field.value_in(settings)});
+  }
+  return to_toml(file);
+}
+
+std::vector<std::string> preset_names() {
+  std::vector<std::string> names;
+  for (const auto& [name, text] : presets()) names.push_back(name);
+  return names;
+}
+
+Assignments preset_assignments(const std::string& name) {
+  return parse_single_settings(presets().at(name), "preset " + name).values;
+}
+
+}  // namespace winding

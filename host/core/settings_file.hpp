@@ -1,0 +1,33 @@
+// Settings as TOML: users' files, the presets, and a run folder's config.toml.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/core/settings.hpp"
+
+namespace winding {
+
+inline constexpr std::int64_t kLongestSettingsFile = 1'000'000;  // bytes
+
+struct SettingsFile {
+  std::string command;             // the key `command`, which run folders record
+  Assignments values;              // in the order of setting_fields()
+  std::vector<Assignments> lists;  // the keys whose values are lists, which only a sweep takes
+};
+
+// `source` names the text in messages. Throws InputError, with the line.
+SettingsFile parse_settings(std::string_view text, const std::string& source);
+// The same, refusing lists.
+SettingsFile parse_single_settings(std::string_view text, const std::string& source);
+
+std::string to_toml(const SettingsFile& file);
+// Every setting.
+std::string to_toml(const Settings& settings);
+
+// The files of data/presets, which the build embeds.
+std::vector<std::string> preset_names();
+Assignments preset_assignments(const std::string& name);
+
+}  // namespace winding

@@ -1,0 +1,31 @@
+// Small pieces of the text that users read and type.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace winding {
+
+// Lower case, with dashes for underscores.
+std::string plain_name(std::string name);
+
+// "; did you mean 'epochs'?", or nothing where no name is near.
+std::string suggestion(const std::string& typed, const std::vector<std::string>& names);
+
+// One word of a POSIX shell, quoted only where it must be.
+std::string shell_word(const std::string& text);
+
+std::string bytes_text(double bytes);       // "64.5 MB"
+std::string duration_text(double seconds);  // "2.41 s", "3 min 20 s", "1 h 05 min"
+
+// Lines of aligned columns: the first to the left, the others to the right.
+std::string table_text(const std::vector<std::vector<std::string>>& rows);
+
+// One line of RFC 4180, with its line end.
+std::string csv_line(const std::vector<std::string>& cells);
+
+// Throws InputError, naming `source`, unless this build reads the version that it states.
+void check_format_version(std::int64_t found, std::int64_t newest, const std::string& source);
+
+}  // namespace winding

@@ -1,0 +1,130 @@
+#include "host/io/files.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <mutex>
+#include <set>
+#include <system_error>
+
+#include "host/core/errors.hpp"
+#include "host/core/text.hpp"
+
+namespace winding {
+namespace {
+
+constexpr std::string_view kDraftPrefix = ".winding-draft-";
+
+std::mutex open_drafts_mutex;
+std::set<fs::path> open_drafts;
+
+void remove_quietly(const fs::path& path) {
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
+}
+
+// A private folder beside the target, which also catches a library's own temporary files.
+class DraftFolder {
+ public:
+  explicit DraftFolder(const fs::path& target) {
+    std::string name = (target.parent_path() / kDraftPrefix).string() + "XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) fail_to_write(target, errno);
+    path_ = name;
+    const std::lock_guard lock(open_drafts_mutex);
+    open_drafts.insert(path_);
+  }
+  DraftFolder(const DraftFolder&) = delete;
+  DraftFolder& operator=(const DraftFolder&) = delete;
+  ~DraftFolder() {
+    remove_quietly(path_);
+    const std::lock_guard lock(open_drafts_mutex);
+    open_drafts.erase(path_);
+  }
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+// Returns an errno value, or 0.
+int sync_to_disk(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return errno;
+  const int cause = fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  return cause;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, std::int64_t most_bytes) {
+  std::ifstream in(path, std::ios::binary);
+  std::string text;
+  std::array<char, 1 << 14> block{};
+  while (in.read(block.data(), block.size()) || in.gcount() > 0) {
+    text.append(block.data(), static_cast<std::size_t>(in.gcount()));
+    if (static_cast<std::int64_t>(text.size()) > most_bytes) {
+      throw InputError(path.string() + " is longer than the limit of " +
+                       bytes_text(static_cast<double>(most_bytes)) + " for such a file");
+    }
+  }
+  if (!in.eof()) {
+    throw InputError("cannot read " + path.string() + ": " +
+                     std::generic_category().message(errno));
+  }
+  return text;
+}
+
+void replace_file(const fs::path& path, const std::function<void(const fs::path& draft)>& write) {
+  std::error_code error;
+  const fs::path target = fs::weakly_canonical(fs::absolute(path), error);  // through any link
+  if (error) fail_to_write(path, error.value());
+  if (fs::exists(target) && !fs::is_regular_file(target)) {
+    throw InputError("cannot write " + path.string() + ": it exists and is not a plain file");
+  }
+  const DraftFolder folder(target);
+  const fs::path draft = folder.path() / "draft";
+  write(draft);
+  if (const int cause = sync_to_disk(draft)) fail_to_write(path, cause);
+  fs::rename(draft, target, error);
+  if (error) fail_to_write(path, error.value());
+  sync_to_disk(target.parent_path());  // some file systems cannot sync a folder
+}
+
+void write_file(const fs::path& path, std::string_view text) {
+  replace_file(path, [&](const fs::path& draft) {
+    std::ofstream out(draft, std::ios::binary);
+    out << text;
+    out.close();
+    if (!out) fail_to_write(path, errno);
+  });
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw RunError("cannot make the folder " + folder.string() + ": " + error.message());
+}
+
+void fail_to_write(const fs::path& path, int cause) {
+  throw RunError("cannot write " + path.string() + ": " + std::generic_category().message(cause));
+}
+
+void remove_stale_drafts(const fs::path& folder) {
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing)) {
+    if (entry.path().filename().string().starts_with(kDraftPrefix)) remove_quietly(entry.path());
+  }
+}
+
+void remove_open_drafts() {
+  const std::lock_guard lock(open_drafts_mutex);
+  for (const fs::path& draft : open_drafts) remove_quietly(draft);
+}
+
+}  // namespace winding

@@ -1,0 +1,33 @@
+// Whole files, read with a limit and written so that a crash leaves the old one or the new one.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace winding {
+
+namespace fs = std::filesystem;
+
+// Throws InputError if the file is missing, unreadable or longer than `most_bytes`.
+std::string read_file(const fs::path& path, std::int64_t most_bytes = std::int64_t{1} << 28);
+
+// `write` makes a file at the path that it is given, which is then synced and renamed to `path`.
+// Throws RunError with the system's reason, and leaves nothing behind.
+void replace_file(const fs::path& path, const std::function<void(const fs::path& draft)>& write);
+void write_file(const fs::path& path, std::string_view text);
+
+// With its parents. Throws RunError.
+void make_folder(const fs::path& folder);
+
+// Throws a RunError that names the path and the errno value `cause`.
+[[noreturn]] void fail_to_write(const fs::path& path, int cause);
+
+// Removes the drafts that killed processes left in a folder. No process may be writing there.
+void remove_stale_drafts(const fs::path& folder);
+// Removes this process's own drafts, before it exits without unwinding.
+void remove_open_drafts();
+
+}  // namespace winding

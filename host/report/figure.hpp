@@ -1,0 +1,52 @@
+// A chart as data, which gnuplot draws to SVG from a CSV file saved beside it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/io/files.hpp"
+
+namespace winding {
+
+enum class Mark { line, dashed_line, points, line_and_points, bars };
+
+// Points whose y is not finite are left out.
+struct Series {
+  std::string name;  // in the legend; empty leaves it out
+  Mark mark = Mark::line;
+  std::vector<double> x;  // empty for 0, 1, 2, …, the places of an axis's categories
+  std::vector<double> y;
+  std::vector<double> low;  // the ends of error bars, or empty
+  std::vector<double> high;
+  std::optional<int> colour;  // a place in the palette; by default the series's own
+};
+
+struct Axis {
+  std::string label;
+  bool logarithmic = false;
+  std::optional<double> lowest;
+  std::optional<double> highest;
+  std::vector<std::string> categories;  // names for the places 0, 1, 2, …
+};
+
+// All text is shown as it is, whatever characters it holds. Several series of bars stand side by
+// side at each whole x.
+struct Figure {
+  std::string name;  // of its files, less the extension
+  std::string title;
+  Axis x;
+  Axis y;
+  std::vector<Series> series;
+  int width = 760;  // pixels
+  int height = 440;
+};
+
+// Writes NAME.csv and the script NAME.gp in `folder`, which it makes, then draws NAME.svg.
+// Returns why the last step failed, as it does without gnuplot, or nothing.
+std::optional<std::string> write_figure(const fs::path& folder, const Figure& figure);
+
+// Removes the files that write_figure made, and the folder if that leaves it empty.
+void remove_figures(const fs::path& folder);
+
+}  // namespace winding
