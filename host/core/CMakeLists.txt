@@ -1,4 +1,4 @@
-add_library(winding_core STATIC engine.cpp machine.cpp models.cpp plan.cpp)
+add_library(winding_core STATIC engine.cpp machine.cpp models.cpp plan.cpp profile_range.cpp)
 target_link_libraries(winding_core PUBLIC winding_options)
 
 # The build's commit, signals and users' text.
@@ -27,3 +27,9 @@ add_library(winding_settings STATIC settings.cpp settings_fields.cpp settings_fi
 target_include_directories(winding_settings PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(winding_settings PUBLIC winding_core winding_support
   PRIVATE tomlplusplus::tomlplusplus)
+
+if(WINDING_HAS_CUDA)
+  target_include_directories(winding_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(winding_core PRIVATE ${CMAKE_DL_LIBS})
+  set_source_files_properties(profile_range.cpp PROPERTIES COMPILE_DEFINITIONS WINDING_HAS_NVTX)
+endif()

@@ -124,6 +124,8 @@ class Engine {
   // Free bytes in the memory that holds its datasets.
   [[nodiscard]] virtual std::int64_t free_memory() const = 0;
   [[nodiscard]] virtual Traffic traffic() const { return {}; }
+  // Starts or stops the capture of a profiler that waits to be told; see ProfileCapture.
+  virtual void set_profiling(bool /*on*/) noexcept {}
 
   // Epoch 0 of the source, unshuffled. `seed` is that of its deformations.
   virtual Dataset draw(const Source& source, std::uint64_t seed) = 0;
