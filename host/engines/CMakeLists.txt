@@ -6,4 +6,6 @@ target_link_libraries(winding_engines PUBLIC winding_reference)
 
 if(WINDING_HAS_CUDA)
   target_compile_definitions(winding_engines PRIVATE WINDING_HAS_CUDA)
+  add_subdirectory(gpu)
+  target_link_libraries(winding_engines PUBLIC winding_gpu)
 endif()

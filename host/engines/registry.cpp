@@ -45,7 +45,9 @@ std::vector<Candidate> engines_here(const std::string& wanted, int device) {
 
 }  // namespace
 
+#ifndef WINDING_HAS_CUDA
 std::vector<GpuInfo> list_gpus() { return {}; }
+#endif
 
 std::vector<std::string> engine_names() {
   std::vector<std::string> names;

@@ -1,0 +1,62 @@
+#include "host/engines/gpu/devices.hpp"
+
+#include <fmt/core.h>
+
+#include "host/core/errors.hpp"
+#include "host/engines/gpu/stream.hpp"
+#include "host/engines/registry.hpp"
+
+namespace winding {
+namespace {
+
+// A driver that is present but too old is an error: taking it for "no GPU" would hide the cause.
+int device_count() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "reading the driver's version");
+  const bool no_driver =
+      status == cudaErrorStubLibrary || (status == cudaErrorInsufficientDriver && driver == 0);
+  if (no_driver || status == cudaErrorNoDevice) {
+    cudaGetLastError();
+    return 0;
+  }
+  check(status, "looking for GPUs");
+  return count;
+}
+
+int float_lanes(const cudaDeviceProp& gpu) {
+  return gpu.major == 7 || (gpu.major == 8 && gpu.minor == 0) ? 64 : 128;
+}
+
+}  // namespace
+
+cudaDeviceProp device_properties(int device) {
+  const int count = device_count();
+  if (count == 0) throw RunError("no GPU: this machine shows no NVIDIA GPU with a driver");
+  if (device < 0 || device >= count) {
+    throw RunError(fmt::format("there is no GPU {}: the devices are 0 to {}", device, count - 1));
+  }
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "reading the device's properties");
+  return properties;
+}
+
+std::vector<GpuInfo> list_gpus() {
+  std::vector<GpuInfo> gpus;
+  for (int device = 0, count = device_count(); device < count; ++device) {
+    const cudaDeviceProp gpu = device_properties(device);
+    int kilohertz = 0;
+    check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device), "reading the clock");
+    gpus.push_back({.device = device,
+                    .name = gpu.name,
+                    .major = gpu.major,
+                    .minor = gpu.minor,
+                    .multiprocessors = gpu.multiProcessorCount,
+                    .memory_bytes = static_cast<std::int64_t>(gpu.totalGlobalMem),
+                    .peak_flops = 2e3 * kilohertz * float_lanes(gpu) * gpu.multiProcessorCount});
+  }
+  return gpus;
+}
+
+}  // namespace winding

@@ -1,0 +1,137 @@
+#include "host/engines/gpu/gpu_engine.hpp"
+
+#include <cuda_profiler_api.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "host/core/errors.hpp"
+#include "host/core/profile_range.hpp"
+#include "host/engines/gpu/devices.hpp"
+#include "kernels/cuda/tables.hpp"
+
+namespace winding {
+namespace {
+
+Rows rows_of(const Dataset& data) { return {data.values.get(), data.count, data.shape.size()}; }
+
+}  // namespace
+
+GpuEngine::GpuEngine(const EngineOptions& options)
+    : properties_(device_properties(options.device)),
+      stream_(std::make_shared<Stream>(options.device)) {}
+
+std::int64_t GpuEngine::free_memory() const {
+  stream_->enter();
+  stream_->wait("freeing memory");
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "measuring free memory");
+  return static_cast<std::int64_t>(free);
+}
+
+// A device that fails here fails the next checked call too.
+void GpuEngine::set_profiling(bool on) noexcept {
+  cudaSetDevice(stream_->device());
+  on ? cudaProfilerStart() : cudaProfilerStop();
+}
+
+Dataset GpuEngine::draw(const Source& source, std::uint64_t seed) {
+  const Feed feed = source.feed(seed);
+  if (feed.is_plain()) return *source.stored;
+  const ProfileRange range("draw");
+  stream_->enter();
+  DeviceBuffer<float> values(*stream_, feed.count * feed.sample_size);
+  DeviceBuffer<std::int32_t> charges(*stream_, source.stored ? 0 : feed.count);
+  gather(feed, {.rows = feed.count, .shuffled = false}, values.data(), charges.data());
+  stream_->wait("generating samples");
+  return {source.shape(), feed.count, std::move(values).share(),
+          source.stored ? source.stored->charges : std::move(charges).share()};
+}
+
+Dataset GpuEngine::upload(Samples samples) {
+  const ProfileRange range("upload");
+  stream_->enter();
+  return {samples.shape, samples.count(), DeviceBuffer<float>(*stream_, samples.values).share(),
+          DeviceBuffer<std::int32_t>(*stream_, samples.charges).share()};
+}
+
+Samples GpuEngine::download(const Dataset& data) {
+  const ProfileRange range("download");
+  stream_->enter();
+  Samples samples{data.shape, std::vector<float>(data.count * data.shape.size()),
+                  std::vector<std::int32_t>(data.charges ? data.count : 0)};
+  stream_->to_host(std::span(samples.values), data.values.get());
+  stream_->to_host(std::span(samples.charges), data.charges.get());
+  return samples;
+}
+
+Moments GpuEngine::moments(const Dataset& data) {
+  constexpr std::int64_t kBusyThreads = 1 << 16;
+  const ProfileRange range("moments");
+  stream_->enter();
+  const Rows rows = rows_of(data);
+  const auto parts = static_cast<int>(std::min(data.count, kBusyThreads / rows.size) + 1);
+  const DeviceBuffer<double> partial(*stream_, std::int64_t{parts} * rows.size);
+  const DeviceBuffer<double> mean(*stream_, rows.size);
+  const DeviceBuffer<double> variance(*stream_, rows.size);
+  check(column_means(stream_->get(), rows, nullptr, parts, partial.data(), mean.data()),
+        "taking means");
+  check(column_means(stream_->get(), rows, mean.data(), parts, partial.data(), variance.data()),
+        "taking variances");
+  return {mean.download(), variance.download()};
+}
+
+Dataset GpuEngine::scaled(const Dataset& data, const Scaling& scaling) {
+  const ProfileRange range("scale");
+  stream_->enter();
+  const int kept = scaling.shape.size();
+  const DeviceBuffer<float> mean(*stream_, scaling.mean);
+  const DeviceBuffer<float> scale(*stream_, scaling.scale);
+  DeviceBuffer<float> out(*stream_, data.count * kept);
+  check(scale_columns(stream_->get(), rows_of(data), kept, mean.data(), scale.data(), out.data()),
+        "scaling samples");
+  stream_->wait("scaling samples");
+  return {scaling.shape, data.count, std::move(out).share(), data.charges};
+}
+
+std::vector<std::int64_t> GpuEngine::rank_counts(const Dataset& scores, int lowest_charge) {
+  if (!scores.charges && scores.count > 0) throw InputError("samples with no charges have no rank");
+  const ProfileRange range("rank counts");
+  stream_->enter();
+  DeviceBuffer<unsigned long long> counts(*stream_, scores.shape.size());
+  counts.zero();
+  check(count_ranks(stream_->get(), rows_of(scores), scores.charges.get(), lowest_charge,
+                    counts.data()),
+        "counting ranks");
+  const std::vector<unsigned long long> found = counts.download();
+  return {found.begin(), found.end()};
+}
+
+void GpuEngine::fill_order(const Job& job, std::int64_t epoch, std::int64_t first,
+                           std::int64_t count, std::int32_t* order) const {
+  const Shuffle shuffle(job.seed, epoch, job.source.count());
+  check(tabulate_order(stream_->get(), shuffle, first, count, order), "shuffling an epoch");
+}
+
+void GpuEngine::fill_scalars(const Optimizer& optimizer, std::int64_t first, std::int64_t count,
+                             StepScalars* table) const {
+  check(tabulate_scalars(stream_->get(), optimizer, first, count, table), "tabulating the rates");
+}
+
+void GpuEngine::gather(const Feed& feed, const Selection& selection, float* values,
+                       std::int32_t* charges) const {
+  check(gather_rows(stream_->get(), feed, selection, values, charges), "gathering samples");
+}
+
+double GpuEngine::sum(const double* values, int count) const {
+  std::size_t bytes = 0;
+  check(sum_values(stream_->get(), values, count, nullptr, bytes, nullptr), "adding up losses");
+  const DeviceBuffer<std::byte> scratch(*stream_, std::max<std::size_t>(bytes, 1));
+  const DeviceBuffer<double> total(*stream_, 1);
+  check(sum_values(stream_->get(), values, count, scratch.data(), bytes, total.data()),
+        "adding up losses");
+  return total.download().front();
+}
+
+}  // namespace winding

@@ -1,0 +1,56 @@
+// What the GPU engines share: a stream, datasets in device memory, and the tables for a run.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "host/core/engine.hpp"
+#include "host/engines/gpu/device_buffer.hpp"
+#include "host/engines/gpu/stream.hpp"
+#include "kernels/cuda/gather.hpp"
+
+namespace winding {
+
+class GpuEngine : public Engine {
+ public:
+  // Throws RunError if there is no such GPU.
+  explicit GpuEngine(const EngineOptions& options);
+
+  [[nodiscard]] std::int64_t free_memory() const override;
+  [[nodiscard]] Traffic traffic() const override { return stream_->traffic(); }
+  void set_profiling(bool on) noexcept override;
+
+  Dataset draw(const Source& source, std::uint64_t seed) override;
+  Dataset upload(Samples samples) override;
+  Samples download(const Dataset& data) override;
+  Moments moments(const Dataset& data) override;
+  Dataset scaled(const Dataset& data, const Scaling& scaling) override;
+  std::vector<std::int64_t> rank_counts(const Dataset& scores, int lowest_charge) override;
+
+  // The rest is for subclasses and their trainers, which first call stream().enter().
+  [[nodiscard]] Stream& stream() const { return *stream_; }
+  [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
+
+  // These three only enqueue their work, and write to device memory.
+  // order[i] is the sample at position first + i of the job's epoch, for i below `count`.
+  void fill_order(const Job& job, std::int64_t epoch, std::int64_t first, std::int64_t count,
+                  std::int32_t* order) const;
+  // table[i] is that of step first + i, for i below `count`.
+  void fill_scalars(const Optimizer& optimizer, std::int64_t first, std::int64_t count,
+                    StepScalars* table) const;
+  // values is (selection.rows, feed.sample_size); charges is (selection.rows), or null.
+  void gather(const Feed& feed, const Selection& selection, float* values,
+              std::int32_t* charges) const;
+
+  // Adds up values in device memory, in a fixed order, and waits for the result.
+  [[nodiscard]] double sum(const double* values, int count) const;
+
+ private:
+  cudaDeviceProp properties_;
+  std::shared_ptr<Stream> stream_;
+};
+
+}  // namespace winding

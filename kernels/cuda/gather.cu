@@ -1,0 +1,35 @@
+#include "kernels/cuda/gather.hpp"
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/math/shuffle.hpp"
+
+namespace winding {
+namespace {
+
+// `lanes` neighbouring threads share a row.
+__global__ void gather_kernel(Feed feed, Selection selection, int lanes, float* values,
+                              std::int32_t* charges) {
+  const std::int64_t row = flat_thread() / lanes;
+  if (row >= selection.rows) return;
+  if (selection.step != nullptr) {
+    selection.epoch = selection.batches.epoch(*selection.step);
+    selection.first = selection.batches.first_position(*selection.step);
+  }
+  const std::int64_t position = selection.first + row;
+  const std::int64_t index =
+      selection.shuffled ? Shuffle(feed.seed, selection.epoch, feed.count)(position) : position;
+  const Lane lane{static_cast<int>(flat_thread() % lanes), lanes};
+  fill_sample(feed, selection.epoch, index, lane, values + row * feed.sample_size);
+  if (charges != nullptr && lane.first == 0) charges[row] = feed.charge(selection.epoch, index);
+}
+
+}  // namespace
+
+cudaError_t gather_rows(cudaStream_t stream, const Feed& feed, const Selection& selection,
+                        float* values, std::int32_t* charges) {
+  const int lanes = feed.sample_size <= 1024 ? kWarpSize : kFlatBlock;
+  return launch(gather_kernel, flat_grid(selection.rows * lanes), stream, feed, selection, lanes,
+                values, charges);
+}
+
+}  // namespace winding

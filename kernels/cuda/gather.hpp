@@ -1,0 +1,29 @@
+// The generator kernel: rows of samples from a Feed, stored or generated, deformed or not.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "kernels/fields/feed.hpp"
+#include "kernels/math/batches.hpp"
+
+namespace winding {
+
+// `rows` positions of an epoch, from `first` on.
+struct Selection {
+  std::int64_t epoch = 0;
+  std::int64_t first = 0;
+  std::int64_t rows = 0;
+  bool shuffled = true;  // by Shuffle(feed.seed, epoch, feed.count)
+  // If set, the epoch and the first position are those of this step, read as the kernel runs.
+  const std::int64_t* step = nullptr;
+  Batches batches;
+};
+
+// values is (rows, feed.sample_size); charges is (rows), or null.
+[[nodiscard]] cudaError_t gather_rows(cudaStream_t stream, const Feed& feed,
+                                      const Selection& selection, float* values,
+                                      std::int32_t* charges);
+
+}  // namespace winding
