@@ -1,2 +1,23 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+
+# Test code spends its time in the libraries, so it is compiled for a quick build.
+add_library(winding_test_main STATIC support/main.cpp)
+target_link_libraries(winding_test_main PUBLIC winding_options GTest::gtest)
+target_compile_options(winding_test_main PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+
+# A program that CTest runs as one test. The cases that GPU_FILTER names are a second test,
+# `name`_gpu, so that CTest shows them as skipped where there is no GPU.
+function(winding_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "GPU_FILTER" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE winding_test_main ${arg_LIBRARIES})
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1 "--gtest_filter=*-${arg_GPU_FILTER}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  if(arg_GPU_FILTER)
+    add_test(NAME ${name}_gpu COMMAND ${name} --gtest_brief=1 "--gtest_filter=${arg_GPU_FILTER}")
+    set_tests_properties(${name}_gpu PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
+  endif()
+endfunction()
+
+add_subdirectory(engines)
