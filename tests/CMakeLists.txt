@@ -21,3 +21,4 @@ function(winding_add_test name)
 endfunction()
 
 add_subdirectory(engines)
+add_subdirectory(math)
