@@ -2,6 +2,7 @@
 
 #include "host/core/errors.hpp"
 #include "host/engines/choice.hpp"
+#include "host/engines/cpu/cpu_engine.hpp"
 #include "host/engines/reference/reference_engine.hpp"
 
 namespace winding {
@@ -18,7 +19,7 @@ std::vector<Candidate> all_engines() {
       {"fused", true, nullptr},
       {"cudnn", true, nullptr},
 #endif
-      {"cpu", false, nullptr},
+      {"cpu", false, make_cpu_engine},
 
       {"reference", false, make_reference_engine},
   };

@@ -1,0 +1,133 @@
+#include "host/engines/cpu/cpu_engine.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "host/core/host_memory.hpp"
+#include "host/engines/cpu/cpu_trainer.hpp"
+#include "host/engines/cpu/inference.hpp"
+#include "host/engines/cpu/team.hpp"
+#include "kernels/math/losses.hpp"
+
+namespace winding {
+namespace {
+
+template <class T>
+std::shared_ptr<const T> adopt(std::vector<T> values) {
+  if (values.empty()) return nullptr;
+  const auto owner = std::make_shared<std::vector<T>>(std::move(values));
+  return {owner, owner->data()};
+}
+
+class CpuEngine final : public Engine {
+ public:
+  explicit CpuEngine(int threads) : threads_(std::max(threads, 1)), kernels_(cpu::kernels()) {}
+
+  [[nodiscard]] std::string name() const override { return "cpu"; }
+  [[nodiscard]] std::optional<std::string> refusal(const Plan& /*plan*/) const override {
+    return std::nullopt;
+  }
+  [[nodiscard]] std::int64_t free_memory() const override { return free_host_memory(); }
+
+  Dataset draw(const Source& source, std::uint64_t seed) override {
+    const Feed feed = source.feed(seed);
+    const std::shared_ptr<float> values = cpu::allocate(feed.count * feed.sample_size);
+    std::vector<std::int32_t> charges(source.stored ? 0 : feed.count);
+    cpu::run_items(threads_, feed.count, [&](std::int64_t n, int /*share*/) {
+      kernels_.fill(feed, 0, n, values.get() + n * feed.sample_size);
+      if (!source.stored) charges[n] = feed.charge(0, n);
+    });
+    return {source.shape(), feed.count, values,
+            source.stored ? source.stored->charges : adopt(std::move(charges))};
+  }
+
+  Dataset upload(Samples samples) override {
+    const std::int64_t count = samples.count();
+    return {samples.shape, count, adopt(std::move(samples.values)),
+            adopt(std::move(samples.charges))};
+  }
+
+  Samples download(const Dataset& data) override {
+    const float* values = data.values.get();
+    const std::int32_t* charges = data.charges.get();
+    return {data.shape,
+            {values, values + data.count * data.shape.size()},
+            {charges, charges + (charges != nullptr ? data.count : 0)}};
+  }
+
+  Dataset apply(const Plan& plan, std::span<const float> weights, const Dataset& data) override {
+    const std::shared_ptr<float> outputs = cpu::allocate(data.count * plan.output().size());
+    cpu::apply_plan(plan, weights, data, threads_, outputs.get());
+    return {plan.output(), data.count, outputs, data.charges};
+  }
+
+  // Two passes at the speed of memory, on one thread, which fixes the order of the sums.
+  Moments moments(const Dataset& data) override {
+    const std::int64_t size = data.shape.size();
+    Moments result{std::vector<double>(size), std::vector<double>(size)};
+    const float* const end = data.values.get() + data.count * size;
+    for (const float* sample = data.values.get(); sample != end; sample += size) {
+      for (int i = 0; i < size; ++i) result.mean[i] += sample[i];
+    }
+    for (double& sum : result.mean) sum /= static_cast<double>(data.count);
+    for (const float* sample = data.values.get(); sample != end; sample += size) {
+      for (int i = 0; i < size; ++i) {
+        result.variance[i] += (sample[i] - result.mean[i]) * (sample[i] - result.mean[i]);
+      }
+    }
+    for (double& sum : result.variance) sum /= static_cast<double>(data.count);
+    return result;
+  }
+
+  Dataset scaled(const Dataset& data, const Scaling& scaling) override {
+    const int size = scaling.shape.size();
+    const std::shared_ptr<float> values = cpu::allocate(data.count * size);
+    cpu::run_items(threads_, data.count, [&](std::int64_t n, int /*share*/) {
+      const float* in = data.values.get() + n * data.shape.size();
+      float* out = values.get() + n * size;
+      for (int i = 0; i < size; ++i) out[i] = (in[i] - scaling.mean[i]) * scaling.scale[i];
+    });
+    return {scaling.shape, data.count, values, data.charges};
+  }
+
+  std::vector<std::int64_t> rank_counts(const Dataset& scores, int lowest_charge) override {
+    const int classes = scores.shape.size();
+    std::vector<std::int64_t> counts(classes);
+    for (std::int64_t n = 0; n < scores.count; ++n) {
+      ++counts[rank_of(scores.values.get() + n * classes, classes,
+                       scores.charges.get()[n] - lowest_charge)];
+    }
+    return counts;
+  }
+
+  std::unique_ptr<Trainer> open(const Job& job, const TrainerState& state) override {
+    return cpu::make_trainer(job, state, threads_);
+  }
+
+ private:
+  int threads_;
+  const cpu::Kernels& kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine(const EngineOptions& options) {
+  return std::make_unique<CpuEngine>(options.threads);
+}
+
+std::string cpu_target_name() { return cpu::kernels().name; }
+
+double measure_cpu_peak_flops() {
+  using Clock = std::chrono::steady_clock;
+  // The best of many short bursts, of which some escape every interruption.
+  double best = 0;
+  for (int burst = 0; burst < 50; ++burst) {
+    const Clock::time_point start = Clock::now();
+    const double flop = cpu::kernels().multiply_adds(50'000);
+    best = std::max(best, flop / std::chrono::duration<double>(Clock::now() - start).count());
+  }
+  return best;
+}
+
+}  // namespace winding

@@ -1,0 +1,12 @@
+// Training steps on the CPU, with the same bits at any thread count.
+#pragma once
+
+#include <memory>
+
+#include "host/core/engine.hpp"
+
+namespace winding::cpu {
+
+std::unique_ptr<Trainer> make_trainer(const Job& job, const TrainerState& state, int threads);
+
+}  // namespace winding::cpu

@@ -1,0 +1,160 @@
+#include "host/engines/cpu/network.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace winding::cpu {
+namespace {
+
+// The ReLUs, and at most one dropout, that follow each other from a layer on.
+struct GateRun {
+  std::size_t end;
+  bool rectify = false;
+  std::optional<Dropout> dropout;
+};
+
+GateRun gates_from(const Plan& plan, std::size_t first, std::uint64_t seed) {
+  GateRun run{first};
+  for (; run.end < plan.layers.size(); ++run.end) {
+    const Layer& layer = plan.layers[run.end];
+    if (layer.kind == LayerKind::relu) {
+      run.rectify = true;
+    } else if (layer.kind != LayerKind::dropout || run.dropout) {
+      break;
+    } else if (layer.drop_share > 0) {
+      run.dropout = Dropout{seed, static_cast<std::uint32_t>(run.end), layer.drop_share};
+    }
+  }
+  return run;
+}
+
+}  // namespace
+
+int tile_rows(const Plan& plan) {
+  // A tile's values and gradients should stay in the second cache…
+  constexpr Index kCachedValues = 48 * Index{1024};
+  Index values = plan.input.size();
+  for (const Layer& layer : plan.layers) {
+    if (layer.kind != LayerKind::relu && layer.kind != LayerKind::dropout)
+      values += layer.out.size();
+  }
+  // …but every tile passes over the parameters, so each of those needs enough uses.
+  const Index for_reuse = static_cast<Index>(plan.parameter_count()) * 4 * kMostRows /
+                          std::max<Index>(plan.forward_flop(), 1);
+  return static_cast<int>(
+      std::clamp<Index>(std::max(kCachedValues / values, for_reuse), 1, kMostRows));
+}
+
+Network::Network(const Plan& plan, bool is_trained, std::uint64_t seed)
+    : plan_(plan), in_pitch_(pitch_of(plan.input)), out_pitch_(pitch_of(plan.output())) {
+  const int rows = tile_rows(plan);
+  values_.emplace_back(rows * in_pitch_);
+  gradients_.emplace_back();
+  bool is_rectified = false;  // by a gate, the last stage
+  bool is_gate = false;
+  for (std::size_t next = 0; next < plan.layers.size();) {
+    const bool has_weights_before = parameter_count_ > 0;
+    const Setting setting{rows, parameter_count_, is_trained, has_weights_before};
+    const GateRun gates = gates_from(plan, next, seed);
+    // ReLU commutes with pooling, which leaves it fewer values.
+    const bool pools = gates.end < plan.layers.size() && !gates.dropout &&
+                       plan.layers[gates.end].kind == LayerKind::max_pool;
+    is_gate = gates.end > next && !pools;
+    const Layer& layer = plan.layers[pools ? gates.end : next];
+    next = is_gate ? gates.end : gates.end + 1;
+
+    std::unique_ptr<Stage> stage;
+    if (is_gate) {
+      stage = gate_stage(layer.out, setting, gates.rectify, gates.dropout);
+    } else if (pools) {
+      stage = pool_stage(layer, setting, gates.rectify);
+    } else if (layer.kind == LayerKind::dense) {
+      const GateRun after = gates_from(plan, next, seed);
+      stage = dense_stage(layer, setting, {is_rectified, after.rectify && after.dropout});
+    } else if (layer.kind == LayerKind::convolution) {
+      stage = convolution_stage(layer, setting);
+    } else {
+      stage = layer.kind == LayerKind::spread ? spread_stage(layer) : sum_sites_stage(layer);
+    }
+    is_rectified = is_gate && gates.rectify;
+    parameter_count_ += stage->parameter_count();
+    if (parameter_count_ == 0) ++first_trained_;
+
+    // The input must outlive the stages, as the target of a reconstruction.
+    const Index size = rows * pitch_of(layer.out);
+    values_.push_back(is_gate && !links_.empty() ? values_.back() : Buffer(size));
+    if (is_gate && has_weights_before) {
+      gradients_.push_back(gradients_.back());
+    } else {
+      gradients_.push_back(is_trained && parameter_count_ > 0 ? Buffer(size) : Buffer());
+    }
+    links_.push_back({std::move(stage), layer.offset});
+  }
+  // Of all the stages, only a gate reads its outputs on the way back.
+  if (!is_gate || gradients_.back().data() == nullptr) gradients_.back() = values_.back();
+}
+
+std::vector<Index> Network::locations() const {
+  std::vector<Index> all(plan_.parameter_count());
+  for (const Link& link : links_) link.stage->locate(std::span(all).subspan(link.plan_offset));
+  return all;
+}
+
+Buffer Network::to_engine_order(std::span<const float> parameters) const {
+  Buffer ordered(parameter_count_);
+  auto next = parameters.begin();
+  for (const Index location : locations()) ordered.data()[location] = *next++;
+  return ordered;
+}
+
+std::vector<float> Network::to_plan_order(const float* parameters) const {
+  std::vector<float> ordered;
+  ordered.reserve(plan_.parameter_count());
+  for (const Index location : locations()) ordered.push_back(parameters[location]);
+  return ordered;
+}
+
+void Network::forward(const Tile& tile) {
+  for (std::size_t i = 0; i < links_.size(); ++i) {
+    links_[i].stage->forward(tile, values_[i].data(), values_[i + 1].data());
+  }
+}
+
+double Network::loss(int rows, int batch) {
+  const int size = plan_.output().size();
+  const float share = 1 / static_cast<float>(batch);
+  float* gradient = gradients_.back().data();
+  if (plan_.loss == Loss::cross_entropy) {
+    std::array<std::int32_t, kMostRows> labels{};
+    for (int r = 0; r < rows; ++r) {
+      const std::int64_t label = std::int64_t{charges_[r]} - plan_.lowest_charge;
+      if (label < 0 || label >= size) return std::numeric_limits<double>::infinity();
+      labels[r] = static_cast<std::int32_t>(label);
+    }
+    return kernels().softmax_loss(output(0), rows, out_pitch_, size, labels.data(), share,
+                                  gradient);
+  }
+  double sum = 0;
+  for (int r = 0; r < rows; ++r, gradient += out_pitch_) {
+    if (plan_.loss == Loss::reconstruction) {
+      sum += kernels().squared_error(output(r), input(r), out_pitch_,
+                                     2 * share / static_cast<float>(size), gradient);
+    } else {
+      const float error = *output(r) - static_cast<float>(charges_[r]);
+      sum += error * error;
+      *gradient = 2 * share * error;
+    }
+  }
+  return sum / size;
+}
+
+void Network::backward(const Tile& tile, const Sink& sink) {
+  for (std::size_t i = links_.size(); i-- > first_trained_;) {
+    links_[i].stage->backward(
+        tile,
+        {values_[i].data(), values_[i + 1].data(), gradients_[i + 1].data(), gradients_[i].data()},
+        sink);
+  }
+}
+
+}  // namespace winding::cpu

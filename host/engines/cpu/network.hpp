@@ -1,0 +1,58 @@
+// A plan as stages, with one thread's buffers for a tile of rows.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "host/engines/cpu/stage.hpp"
+
+namespace winding::cpu {
+
+// The most rows in a tile. It depends on the plan alone, as the order of every sum must.
+int tile_rows(const Plan& plan);
+
+class Network {
+ public:
+  // `seed` is that of the dropout masks.
+  Network(const Plan& plan, bool is_trained, std::uint64_t seed = 0);
+
+  // The engine orders and pads the parameters to suit its kernels.
+  [[nodiscard]] Index parameter_count() const { return parameter_count_; }
+  [[nodiscard]] Buffer to_engine_order(std::span<const float> parameters) const;
+  [[nodiscard]] std::vector<float> to_plan_order(const float* parameters) const;
+
+  [[nodiscard]] float* input(int row) const { return values_.front().data() + row * in_pitch_; }
+  [[nodiscard]] const float* output(int row) const {
+    return values_.back().data() + row * out_pitch_;
+  }
+  void set_charge(int row, std::int32_t charge) { charges_[row] = charge; }
+
+  void forward(const Tile& tile);
+  // Returns the sum of the rows' losses, and keeps the gradient of their mean over `batch` rows.
+  // The outputs are lost.
+  double loss(int rows, int batch);
+  void backward(const Tile& tile, const Sink& sink);
+
+ private:
+  struct Link {
+    std::unique_ptr<Stage> stage;
+    std::size_t plan_offset;
+  };
+
+  [[nodiscard]] std::vector<Index> locations() const;
+
+  Plan plan_;
+  Index in_pitch_;
+  Index out_pitch_;
+  Index parameter_count_ = 0;
+  std::vector<Link> links_;
+  std::size_t first_trained_ = 0;  // no gradient is needed before this stage
+  std::vector<Buffer> values_;     // before each stage, and after the last
+  std::vector<Buffer> gradients_;  // of those values
+  std::array<std::int32_t, kMostRows> charges_{};
+};
+
+}  // namespace winding::cpu

@@ -1,0 +1,44 @@
+// What the engine takes from the processor: its kernels, aligned memory and its float mode.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "host/core/plan.hpp"
+#include "kernels/cpu/kernels.hpp"
+
+namespace winding::cpu {
+
+// Chosen once in a process. Throws InputError if WINDING_SIMD names no instruction set.
+const Kernels& kernels();
+
+inline Index pitch_of(Shape shape) { return round_up<Index>(shape.size(), kLine); }
+
+// Aligned, and not initialised.
+std::shared_ptr<float> allocate(Index size);
+
+// Aligned floats that start as zeros, with a spare line for a vector that reads past the end.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(Index size);
+  [[nodiscard]] float* data() const { return floats_.get(); }
+
+ private:
+  std::shared_ptr<float> floats_;
+};
+
+// While it lives, this thread takes denormal numbers as zero. Adam's moments decay into them, and
+// many processors then take a hundred times as long.
+class FlushDenormals {
+ public:
+  FlushDenormals();
+  ~FlushDenormals();
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+ private:
+  std::uint64_t saved_mode_;
+};
+
+}  // namespace winding::cpu

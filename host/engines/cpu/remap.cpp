@@ -1,0 +1,65 @@
+#include "host/engines/cpu/remap.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace winding::cpu {
+
+Origins grid_of(const Origins& ys, const Origins& xs, int width) {
+  Origins grid;
+  grid.reserve(ys.size() * xs.size());
+  for (const std::int32_t y : ys) {
+    for (const std::int32_t x : xs) {
+      grid.push_back(y == kNowhere || x == kNowhere ? kNowhere : y * width + x);
+    }
+  }
+  return grid;
+}
+
+Origins inverse_of(const Origins& origins, Index size) {
+  Origins inverse(size, kNowhere);
+  for (std::int32_t i = 0; i < std::ssize(origins); ++i) {
+    if (origins[i] != kNowhere) inverse[origins[i]] = i;
+  }
+  return inverse;
+}
+
+Remap::Remap(const Origins& origins, int channels, Planes from, Index to_pitch)
+    : channels_(channels), from_(from), to_{to_pitch, std::ssize(origins)} {
+  is_identity_ = from_.size == to_.size && from_.pitch == to_.pitch;
+  for (Index i = 0; i < to_.size; ++i) is_identity_ = is_identity_ && origins[i] == i;
+
+  using Lanes = std::array<std::int32_t, kLine>;
+  const int lanes = kernels().lanes;
+  std::map<Lanes, std::int32_t> known;
+  for (Index first = 0; first < to_.size; first += lanes) {
+    Lanes wanted;
+    wanted.fill(kNowhere);
+    std::copy_n(&origins[first], std::min<Index>(lanes, to_.size - first), wanted.begin());
+    // Each piece is the vector that starts at the lowest origin still wanted.
+    const auto is_lower = [](std::uint32_t a, std::uint32_t b) { return a < b; };
+    for (;;) {
+      const std::int32_t source = *std::min_element(wanted.begin(), wanted.end(), is_lower);
+      if (source == kNowhere) break;
+      Lanes pattern;
+      for (int lane = 0; lane < kLine; ++lane) {
+        const bool is_given = wanted[lane] != kNowhere && wanted[lane] - source < lanes;
+        pattern[lane] = is_given ? wanted[lane] - source : kNowhere;
+        if (is_given) wanted[lane] = kNowhere;
+      }
+      const auto [entry, is_new] =
+          known.try_emplace(pattern, static_cast<std::int32_t>(patterns_.size()));
+      if (is_new) patterns_.insert(patterns_.end(), pattern.begin(), pattern.begin() + lanes);
+      pieces_.push_back({source, entry->second});
+    }
+    ends_.push_back(static_cast<std::int32_t>(pieces_.size()));
+  }
+}
+
+void Remap::operator()(int rows, const float* from, float* to) const {
+  kernels().rearrange({pieces_.data(), ends_.data(), patterns_.data(), channels_, from_, to_}, rows,
+                      from, to);
+}
+
+}  // namespace winding::cpu

@@ -1,0 +1,19 @@
+// Spreads work over OpenMP threads, and keeps going when some of them lose their core.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace winding::cpu {
+
+// Calls work(phase, share) for every share of every phase. A phase starts when the one before has
+// ended. Each share keeps to one thread, unless that thread is late and another takes it over.
+// Denormals are flushed. `work` must not throw.
+void run_phases(int shares, std::int64_t phases,
+                const std::function<void(std::int64_t phase, int share)>& work);
+
+// Calls work(item, share) for every item, in any order, with no two calls on one share at once.
+void run_items(int shares, std::int64_t items,
+               const std::function<void(std::int64_t item, int share)>& work);
+
+}  // namespace winding::cpu

@@ -1,0 +1,8 @@
+find_package(hwy CONFIG REQUIRED)
+
+add_library(winding_cpu_kernels STATIC convolution.cpp dense.cpp pointwise.cpp target.cpp)
+target_link_libraries(winding_cpu_kernels PUBLIC winding_options hwy::hwy)
+
+# The targets are AVX-512, AVX2, NEON and plain C++. Others would add compile time and little speed.
+target_compile_definitions(winding_cpu_kernels PRIVATE
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
