@@ -22,6 +22,7 @@ add_subdirectory(host/core)
 add_subdirectory(host/engines)
 add_subdirectory(host/io)
 add_subdirectory(host/report)
+add_subdirectory(host/bench)
 add_subdirectory(host/cli)
 
 if(WINDING_TESTS)

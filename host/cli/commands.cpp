@@ -5,6 +5,7 @@ namespace winding {
 
 std::vector<Command> all_commands() {
   return {
+      bench_command(),
       doctor_command(),
   };
 }

@@ -5,6 +5,7 @@
 
 namespace winding {
 
+Command bench_command();
 Command doctor_command();
 
 }  // namespace winding

@@ -1,0 +1,9 @@
+// Measures the most arithmetic that the CPU can do.
+#pragma once
+
+namespace winding {
+
+// Float32 operations a second, in multiply-adds on the widest vectors, on `threads` at once.
+double cpu_peak_flops(int threads);
+
+}  // namespace winding

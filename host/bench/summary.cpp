@@ -1,0 +1,120 @@
+#include "host/bench/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "host/core/text.hpp"
+
+namespace winding {
+namespace {
+
+constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
+
+std::string task_name(Task task) { return std::string(kTaskNames[static_cast<int>(task)]); }
+
+double samples_per_second(const Measurement& row) { return row.samples / row.timing.median; }
+
+// An ensemble is compared with the cpu engine's training of one model after another.
+double ratio_to_cpu(const std::vector<Measurement>& rows, const Measurement& row) {
+  const Task task = row.setup.task == Task::ensemble ? Task::train : row.setup.task;
+  for (const Measurement& other : rows) {
+    if (other.engine == "cpu" && row.engine != "cpu" && other.setup.task == task &&
+        other.setup.batch == row.setup.batch && other.setup.rings.sites == row.setup.rings.sites) {
+      return samples_per_second(row) / samples_per_second(other);
+    }
+  }
+  return kNone;
+}
+
+double share_of_peak(const BenchSummary& summary, const Measurement& row) {
+  const double peak = summary.peak_flops.at(row.engine);
+  return row.flop > 0 && peak > 0 ? row.flop / row.timing.median / peak : kNone;
+}
+
+// Three significant digits, with no exponent.
+std::string rounded(double value, const char* unit = "") {
+  if (std::isnan(value)) return "";
+  const int decimals = value > 0 ? 2 - static_cast<int>(std::floor(std::log10(value))) : 0;
+  return fmt::format("{:.{}f}{}", value, std::clamp(decimals, 0, 6), unit);
+}
+
+std::string time_text(double seconds) {
+  if (seconds < 1e-3) return rounded(seconds * 1e6, " us");
+  return seconds < 1 ? rounded(seconds * 1e3, " ms") : rounded(seconds, " s");
+}
+
+}  // namespace
+
+std::string describe(const std::string& engine, const BenchCase& setup) {
+  std::string text =
+      fmt::format("{} on {}, {} sites", task_name(setup.task), engine, setup.rings.sites);
+  if (setup.batch > 0) text += fmt::format(", batch {}", setup.batch);
+  if (setup.models > 1) text += fmt::format(", {} models", setup.models);
+  return text;
+}
+
+Json BenchSummary::json() const {
+  Json list = Json::array();
+  for (const Measurement& row : rows) {
+    const bool steps = row.setup.batch > 0;
+    list.push(Json::object({{"task", task_name(row.setup.task)},
+                            {"engine", row.engine},
+                            {"sites", row.setup.rings.sites},
+                            {"batch", steps ? Json(row.setup.batch) : Json()},
+                            {"models", row.setup.models},
+                            {"unit", steps ? "step" : "pass"},
+                            {"samples", row.samples},
+                            {"seconds", row.timing.median},
+                            {"fastest_seconds", row.timing.fastest},
+                            {"slowest_seconds", row.timing.slowest},
+                            {"samples_per_second", samples_per_second(row)},
+                            {"share_of_peak", share_of_peak(*this, row)},
+                            {"ratio_to_cpu", ratio_to_cpu(rows, row)},
+                            {"bytes_to_device", row.bytes_to_device},
+                            {"bytes_to_host", row.bytes_to_host},
+                            {"fault", row.fault ? Json(*row.fault) : Json()}}));
+  }
+  return list;
+}
+
+std::string BenchSummary::table() const {
+  std::vector<std::vector<std::string>> lines{{"task", "engine", "sites", "batch", "time", "spread",
+                                               "M samples/s", "of peak", "vs cpu", "bytes in",
+                                               "bytes out", "answers"}};
+  for (const Measurement& row : rows) {
+    const BenchCase& setup = row.setup;
+    lines.push_back(
+        {task_name(setup.task) +
+             (setup.task == Task::ensemble ? fmt::format(" of {}", setup.models) : ""),
+         row.engine, std::to_string(setup.rings.sites),
+         setup.batch > 0 ? std::to_string(setup.batch) : "", time_text(row.timing.median),
+         fmt::format("{:.0f}%", 100 * row.timing.spread()), rounded(samples_per_second(row) / 1e6),
+         rounded(100 * share_of_peak(*this, row), "%"), rounded(ratio_to_cpu(rows, row), "x"),
+         rounded(row.bytes_to_device), rounded(row.bytes_to_host), row.fault ? "WRONG" : "right"});
+  }
+  return table_text(lines) +
+         "Times and bytes (in to the GPU, out of it) are for a step where there is a batch, and "
+         "otherwise for a pass.\n";
+}
+
+Figure BenchSummary::chart() const {
+  std::map<std::string, Series> lines;
+  for (const Measurement& row : rows) {
+    if (row.setup.task != Task::train) continue;
+    const std::string name = fmt::format("{}, {} sites", row.engine, row.setup.rings.sites);
+    Series& line = lines.try_emplace(name, Series{name, Mark::line_and_points}).first->second;
+    line.x.push_back(row.setup.batch);
+    line.y.push_back(samples_per_second(row));
+    line.low.push_back(row.samples / row.timing.slowest);
+    line.high.push_back(row.samples / row.timing.fastest);
+  }
+  Figure figure{
+      "training", "Training the autoencoder", {"batch", true}, {"samples a second", true}};
+  for (const auto& [name, line] : lines) figure.series.push_back(line);
+  return figure;
+}
+
+}  // namespace winding

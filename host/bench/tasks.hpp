@@ -1,0 +1,46 @@
+// The jobs that `winding bench` times. Each one's answers are checked against the reference.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/bench/timing.hpp"
+#include "host/core/engine.hpp"
+#include "host/core/models.hpp"
+
+namespace winding {
+
+enum class Task { generate, train, ensemble, probe, encode, predict };
+inline constexpr std::array<std::string_view, 6> kTaskNames{"generate", "train",  "ensemble",
+                                                            "probe",    "encode", "predict"};
+
+struct BenchCase {
+  Task task = Task::train;
+  AutoencoderSpec model;
+  RingRecipe rings;
+  int probe_width = 0;
+  int batch = 0;  // 0 for the tasks that take no steps
+  int models = 1;
+
+  // Every plan that the engine must support.
+  [[nodiscard]] std::vector<Plan> plans() const;
+};
+
+// A unit of work is one step of every model, or one pass over the rings.
+struct Measurement {
+  BenchCase setup;
+  std::string engine;
+  Timing timing;
+  double samples = 0;  // in a unit
+  double flop = 0;     // in a unit, counted dense
+  double bytes_to_device = 0;
+  double bytes_to_host = 0;
+  std::optional<std::string> fault;  // how its answers differ from the reference's
+};
+
+Measurement measure(Engine& engine, const BenchCase& setup, double seconds);
+
+}  // namespace winding
