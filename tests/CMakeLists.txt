@@ -22,3 +22,8 @@ endfunction()
 
 add_subdirectory(engines)
 add_subdirectory(math)
+
+if(WINDING_HAS_CUDA)
+  add_subdirectory(gpu)
+  add_subdirectory(emulation)
+endif()

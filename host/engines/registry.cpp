@@ -3,6 +3,7 @@
 #include "host/core/errors.hpp"
 #include "host/engines/choice.hpp"
 #include "host/engines/cpu/cpu_engine.hpp"
+#include "host/engines/cudnn/cudnn_engine.hpp"
 #include "host/engines/reference/reference_engine.hpp"
 
 namespace winding {
@@ -14,7 +15,7 @@ std::vector<Candidate> all_engines() {
 #ifdef WINDING_HAS_CUDA
       {"fused", true, nullptr},
 
-      {"cudnn", true, nullptr},
+      {"cudnn", true, make_cudnn_engine},
 #else
       {"fused", true, nullptr},
       {"cudnn", true, nullptr},

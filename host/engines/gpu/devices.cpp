@@ -21,6 +21,12 @@ int device_count() {
     cudaGetLastError();
     return 0;
   }
+  if (status == cudaErrorInsufficientDriver) {
+    throw RunError(fmt::format(
+        "the NVIDIA driver supports CUDA {}.{}, and this build needs CUDA {}: update the driver, "
+        "build with an older Toolkit, or pass --engine cpu",
+        driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000));
+  }
   check(status, "looking for GPUs");
   return count;
 }

@@ -1,0 +1,219 @@
+#include "host/engines/cudnn/cudnn_engine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "host/core/errors.hpp"
+#include "host/core/profile_range.hpp"
+#include "host/engines/cudnn/graph.hpp"
+#include "host/engines/cudnn/network.hpp"
+#include "kernels/cuda/training.hpp"
+
+namespace winding {
+namespace {
+
+constexpr std::int64_t kMostElements = std::numeric_limits<int>::max();  // in a tensor of cuDNN's
+
+// The rows that go through a plan at a time outside training, which bounds the memory that it
+// takes.
+int chunk_rows(const Plan& plan, std::int64_t count) {
+  constexpr std::int64_t kFloats = 1 << 25;
+  constexpr std::int64_t kMostRows = 8192;
+  const std::int64_t rows = std::min({kFloats / row_floats(plan).total, kMostRows, count});
+  return static_cast<int>(std::max<std::int64_t>(rows, 1));
+}
+
+class CudnnEngine final : public GpuEngine {
+ public:
+  explicit CudnnEngine(const EngineOptions& options) : GpuEngine(options), vendor_(stream()) {}
+
+  [[nodiscard]] std::string name() const override { return "cudnn"; }
+  [[nodiscard]] std::optional<std::string> refusal(const Plan& plan) const override;
+  void set_profiling(bool on) noexcept override {
+    profiling_ = on;
+    GpuEngine::set_profiling(on);
+  }
+  Dataset apply(const Plan& plan, std::span<const float> weights, const Dataset& data) override;
+  std::unique_ptr<Trainer> open(const Job& job, const TrainerState& state) override;
+
+  [[nodiscard]] const Vendor& vendor() const { return vendor_; }
+  [[nodiscard]] bool profiling() const { return profiling_; }
+
+  // Calls use(network, first) with each chunk of the data loaded, from the sample `first` on.
+  template <class Use>
+  void for_each_chunk(const Plan& plan, const Dataset& data, Use use) {
+    const Feed feed = Source{.stored = data}.feed(0);
+    const int most = chunk_rows(plan, data.count);
+    std::optional<Network> network;
+    for (std::int64_t first = 0; first < data.count; first += most) {
+      const auto rows = static_cast<int>(std::min<std::int64_t>(most, data.count - first));
+      if (!network || network->rows() != rows) {
+        network.emplace(*this, vendor_, plan, rows, std::nullopt);
+      }
+      network->load(feed, {.first = first, .shuffled = false});
+      use(*network, first);
+    }
+  }
+
+ private:
+  Vendor vendor_;
+  bool profiling_ = false;
+};
+
+class CudnnTrainer final : public Trainer {
+ public:
+  CudnnTrainer(CudnnEngine& engine, Job job, const TrainerState& state)
+      : engine_(engine),
+        stream_(engine.stream()),
+        job_(std::move(job)),
+        layout_(job_.plan),
+        step_(state.step),
+        clock_(stream_, std::vector<StepClock>{{state.step}}),
+        weights_(stream_, layout_.spread_out(state.weights)),
+        mean_(stream_, layout_.spread_out(state.mean)),
+        square_(stream_, layout_.spread_out(state.square)),
+        gradient_(stream_, layout_.size()),
+        losses_(stream_, job_.batches().size) {
+    gradient_.zero();  // for the gaps between its arrays
+    advance(0);
+    stream_.wait("starting to train");
+  }
+
+  double run(std::int64_t steps) override {
+    const ProfileRange range("steps");
+    stream_.enter();
+    const Batches batches = job_.batches();
+    losses_.zero();
+    for (const std::int64_t end = step_ + steps; step_ < end; ++step_) {
+      Form& form = form_for(batches.rows(step_));
+      // A graph would hide each layer's range from the profiler.
+      engine_.profiling() ? take_step(form.network) : form.graph->launch();
+    }
+    stream_.wait("training");
+    return engine_.sum(losses_.data(), batches.size);
+  }
+
+  double evaluate(const Dataset& data) override {
+    const ProfileRange range("evaluate");
+    stream_.enter();
+    const int rows = chunk_rows(job_.plan, data.count);
+    DeviceBuffer<double> totals(stream_, rows);
+    totals.zero();
+    engine_.for_each_chunk(job_.plan, data, [&](Network& network, std::int64_t /*first*/) {
+      network.forward(weights_.data());
+      network.add_losses(totals.data());
+    });
+    return engine_.sum(totals.data(), rows) / static_cast<double>(data.count);
+  }
+
+  TrainerState state() override {
+    stream_.enter();
+    return {step_, layout_.closed_up(weights_.download()), layout_.closed_up(mean_.download()),
+            layout_.closed_up(square_.download())};
+  }
+
+ private:
+  // The step for one number of rows: a whole batch, or an epoch's short last one.
+  struct Form {
+    Network network;
+    std::optional<Graph> graph;
+  };
+
+  // The present step must have this many rows.
+  Form& form_for(int rows) {
+    if (const auto found = forms_.find(rows); found != forms_.end()) return found->second;
+    const ProfileRange range("capture");
+    const MaskKey masks{job_.seed, &clock_.data()->step};
+    Form form{{engine_, engine_.vendor(), job_.plan, rows, masks}};
+    // The libraries set themselves up at a first call, in ways that a capture may not allow.
+    DeviceBuffer<double> ignored(stream_, rows);
+    ignored.zero();
+    find_gradient(form.network, ignored.data());
+    stream_.wait("preparing a step");
+    form.graph.emplace(stream_, [&] { take_step(form.network); });
+    return forms_.emplace(rows, std::move(form)).first->second;
+  }
+
+  void find_gradient(Network& network, double* losses) {
+    network.load(job_.source.feed(job_.seed),
+                 {.step = &clock_.data()->step, .batches = job_.batches()});
+    network.forward(weights_.data());
+    network.add_losses(losses);
+    network.backward(weights_.data(), gradient_.data());
+  }
+
+  void take_step(Network& network) {
+    find_gradient(network, losses_.data());
+    const ProfileRange range("update");
+    const Update update{static_cast<std::int64_t>(layout_.size()), gradient_.data(),
+                        weights_.data(), mean_.data(), square_.data()};
+    check(update_weights(stream_.get(), job_.optimizer.method, clock_.data(), update),
+          "updating the weights");
+    advance(1);
+  }
+
+  void advance(int steps) {
+    check(advance_clock(stream_.get(), job_.optimizer, steps, clock_.data()), "counting a step");
+  }
+
+  CudnnEngine& engine_;
+  Stream& stream_;
+  Job job_;
+  ParameterLayout layout_;
+  std::int64_t step_;
+  DeviceBuffer<StepClock> clock_;
+  DeviceBuffer<float> weights_;
+  DeviceBuffer<float> mean_;
+  DeviceBuffer<float> square_;
+  DeviceBuffer<float> gradient_;
+  DeviceBuffer<double> losses_;  // of each row of the batch, summed over a run's steps
+  std::map<int, Form> forms_;
+};
+
+std::optional<std::string> CudnnEngine::refusal(const Plan& plan) const {
+  auto largest = row_floats(plan).largest;
+  for (const Layer& layer : plan.layers) {
+    largest = std::max(largest, static_cast<std::int64_t>(layer.weight_count()));
+  }
+  if (largest <= kMostElements) return std::nullopt;
+  return fmt::format("a layer needs a tensor of {} values, and cuDNN allows {}", largest,
+                     kMostElements);
+}
+
+Dataset CudnnEngine::apply(const Plan& plan, std::span<const float> weights, const Dataset& data) {
+  const ProfileRange range("apply");
+  stream().enter();
+  const std::int64_t size = plan.output().size();
+  const DeviceBuffer<float> parameters(stream(), ParameterLayout(plan).spread_out(weights));
+  DeviceBuffer<float> outputs(stream(), data.count * size);
+  for_each_chunk(plan, data, [&](Network& network, std::int64_t first) {
+    check(cudaMemcpyAsync(outputs.data() + first * size, network.forward(parameters.data()),
+                          network.rows() * size * sizeof(float), cudaMemcpyDeviceToDevice,
+                          stream().get()),
+          "applying a model");
+  });
+  stream().wait("applying a model");
+  return {plan.output(), data.count, std::move(outputs).share(), data.charges};
+}
+
+std::unique_ptr<Trainer> CudnnEngine::open(const Job& job, const TrainerState& state) {
+  const std::int64_t most_rows = kMostElements / row_floats(job.plan).largest;
+  if (job.batches().size > most_rows) {
+    throw InputError(fmt::format("batch {} is too large for cuDNN: this model allows at most {}",
+                                 job.batches().size, most_rows));
+  }
+  stream().enter();
+  return std::make_unique<CudnnTrainer>(*this, job, state);
+}
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cudnn_engine(const EngineOptions& options) {
+  return std::make_unique<CudnnEngine>(options);
+}
+
+}  // namespace winding

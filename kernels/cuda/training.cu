@@ -1,0 +1,88 @@
+#include "kernels/cuda/training.hpp"
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/warp.cuh"
+#include "kernels/math/losses.hpp"
+
+namespace winding {
+namespace {
+
+// A warp for each row.
+__global__ void reconstruction_kernel(LossRows loss, const float* inputs) {
+  const std::int64_t row = flat_thread() / kWarpSize;
+  if (row >= loss.rows) return;
+  const auto lane = static_cast<int>(threadIdx.x % kWarpSize);
+  const float scale = 2.0F / static_cast<float>(loss.rows * loss.size);
+  float sum = 0;
+  for (std::int64_t i = row * loss.size + lane; i < (row + 1) * loss.size; i += kWarpSize) {
+    const float error = loss.outputs[i] - inputs[i];
+    loss.gradient[i] = scale * error;
+    sum = fmaf(error, error, sum);
+  }
+  sum = warp_sum(sum);
+  if (lane == 0) loss.totals[row] += sum / static_cast<float>(loss.size);
+}
+
+// A thread for each row, here and in the next.
+__global__ void cross_entropy_kernel(LossRows loss, const std::int32_t* charges,
+                                     int lowest_charge) {
+  const std::int64_t row = flat_thread();
+  if (row >= loss.rows) return;
+  const std::int64_t label = std::int64_t{charges[row]} - lowest_charge;
+  const bool known = label >= 0 && label < loss.size;
+  const float value =
+      cross_entropy(loss.outputs + row * loss.size, loss.size, known ? static_cast<int>(label) : 0,
+                    1.0F / static_cast<float>(loss.rows), loss.gradient + row * loss.size);
+  loss.totals[row] += known ? value : NAN;
+}
+
+__global__ void charge_error_kernel(LossRows loss, const std::int32_t* charges) {
+  const std::int64_t row = flat_thread();
+  if (row >= loss.rows) return;
+  const float error = loss.outputs[row] - static_cast<float>(charges[row]);
+  loss.gradient[row] = 2.0F * error / static_cast<float>(loss.rows);
+  loss.totals[row] += error * error;
+}
+
+__global__ void advance_clock_kernel(Optimizer optimizer, int steps, StepClock* clock) {
+  clock->step += steps;
+  clock->scalars = step_scalars(optimizer, clock->step);
+}
+
+__global__ void update_kernel(Method method, const StepClock* clock, Update update) {
+  const std::int64_t i = flat_thread();
+  if (i >= update.size) return;
+  if (method == Method::sgd) {
+    sgd_update(clock->scalars, update.gradient[i], update.weights[i]);
+  } else {
+    adam_update(clock->scalars, update.gradient[i], update.weights[i], update.mean[i],
+                update.square[i]);
+  }
+}
+
+}  // namespace
+
+cudaError_t reconstruction_loss(cudaStream_t stream, LossRows loss, const float* inputs) {
+  return launch(reconstruction_kernel, flat_grid(std::int64_t{loss.rows} * kWarpSize), stream, loss,
+                inputs);
+}
+
+cudaError_t cross_entropy_loss(cudaStream_t stream, LossRows loss, const std::int32_t* charges,
+                               int lowest_charge) {
+  return launch(cross_entropy_kernel, flat_grid(loss.rows), stream, loss, charges, lowest_charge);
+}
+
+cudaError_t charge_error_loss(cudaStream_t stream, LossRows loss, const std::int32_t* charges) {
+  return launch(charge_error_kernel, flat_grid(loss.rows), stream, loss, charges);
+}
+
+cudaError_t advance_clock(cudaStream_t stream, Optimizer optimizer, int steps, StepClock* clock) {
+  return launch(advance_clock_kernel, {1, 1}, stream, optimizer, steps, clock);
+}
+
+cudaError_t update_weights(cudaStream_t stream, Method method, const StepClock* clock,
+                           Update update) {
+  return launch(update_kernel, flat_grid(update.size), stream, method, clock, update);
+}
+
+}  // namespace winding

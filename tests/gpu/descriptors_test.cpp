@@ -1,0 +1,55 @@
+// The real cuDNN accepts every layer's description, and agrees on its output. This needs no GPU.
+#include "host/engines/cudnn/descriptors.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "host/core/errors.hpp"
+#include "host/engines/cudnn/vendor_api.hpp"
+#include "tests/engines/cases.hpp"
+
+namespace winding::test {
+namespace {
+
+void describe(const Plan& plan, int rows) {
+  for (const Layer& layer : plan.layers) {
+    if (layer.kind == LayerKind::convolution) ConvolutionDescriptors{layer, rows};
+    if (layer.kind == LayerKind::max_pool) PoolingDescriptors{layer, rows};
+  }
+}
+
+TEST(RealCudnn, AcceptsEveryLayerOfTheSuite) {
+  for (const Case& setup : all_cases()) {
+    for (const int rows : {1, setup.batch, 63000}) {
+      EXPECT_NO_THROW(describe(setup.plan, rows)) << setup.name;
+    }
+  }
+}
+
+TEST(RealCudnn, AcceptsRandomWindows) {
+  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): the test repeats itself
+  const auto up_to = [&](int most) { return static_cast<int>(random() % most) + 1; };
+  for (int trial = 0; trial < 500; ++trial) {
+    Plan plan{.input = {up_to(4), up_to(12), up_to(200)}};
+    plan.convolution("a", up_to(40),
+                     {{up_to(5), up_to(12)}, {up_to(3), up_to(4)}, {up_to(3), up_to(9)}});
+    plan.max_pool({up_to(plan.output().height), up_to(plan.output().width)});
+    EXPECT_NO_THROW(describe(plan, up_to(2000))) << "trial " << trial;
+  }
+}
+
+TEST(RealCudnn, AnOutputOfAnotherShapeOrATensorTooLargeIsAnError) {
+  Plan plan{.input = {2, 1, 128}};
+  plan.max_pool({1, 2});
+  EXPECT_THROW(describe(plan, 1 << 24), RunError);
+  ++plan.layers[0].out.width;
+  EXPECT_THROW(describe(plan, 1), RunError);
+}
+
+TEST(RealCublas, HasEveryFunctionThatWeCall) {
+  EXPECT_STREQ(cublas().cublasGetStatusName(CUBLAS_STATUS_SUCCESS), "CUBLAS_STATUS_SUCCESS");
+}
+
+}  // namespace
+}  // namespace winding::test

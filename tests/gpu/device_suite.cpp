@@ -1,0 +1,160 @@
+// What the GPU engines promise beyond the engine suite: little traffic, threads, and clear limits.
+#include "tests/gpu/device_suite.hpp"
+
+#include <future>
+
+#include "host/core/profile_range.hpp"
+#include "host/engines/gpu/gpu_engine.hpp"
+#include "host/engines/registry.hpp"
+#include "kernels/math/shuffle.hpp"
+
+namespace winding::test {
+namespace {
+
+std::vector<EngineUnderTest> gpu_engines() {
+  std::vector<EngineUnderTest> engines = engines_under_test();
+  std::erase_if(engines, [](const EngineUnderTest& one) { return !runs_on_gpu(one.label); });
+  return engines;
+}
+
+TrainerState after_an_epoch(Engine& engine, const Case& setup) {
+  const Job job = setup.job_on(engine);
+  const auto trainer = engine.open(job, setup.start());
+  trainer->run(job.batches().per_epoch());
+  return trainer->state();
+}
+
+TEST_P(EveryGpuEngine, CountsTheBytesOfUploadsAndDownloads) {
+  const Dataset data = engine->upload(reference::trial_samples({.input = {2, 1, 8}}, 10, 1));
+  EXPECT_EQ(engine->traffic().to_device, 10 * (16 + 1) * 4);
+  EXPECT_EQ(engine->traffic().to_host, 0);
+  engine->download(data.slice(0, 3));
+  EXPECT_EQ(engine->traffic().to_host, 3 * (16 + 1) * 4);
+}
+
+TEST_P(EveryGpuEngine, OnlyLossesCrossToTheHostWhileItTrains) {
+  const Case setup = small_paper_case();
+  Job job = setup.job_on(*engine);
+  const Traffic at_start = engine->traffic();
+  job.source.stored = engine->draw({.rings = {.max_segments = 2, .per_pattern = 2}}, 0);
+  EXPECT_EQ(engine->traffic().to_device, at_start.to_device);
+  EXPECT_EQ(engine->traffic().to_host, 0);
+
+  const auto trainer = engine->open(job, setup.start());
+  const Traffic opened = engine->traffic();
+  trainer->run(job.batches().per_epoch());
+  trainer->evaluate(*job.source.stored);
+  EXPECT_LT(engine->traffic().to_device - opened.to_device, 1024);  // less than a sample
+  EXPECT_LT(engine->traffic().to_host - opened.to_host, 1024);
+}
+
+TEST_P(EveryGpuEngine, EnginesInSeveralThreadsGiveTheBitsOfOneAlone) {
+  const Case setup = small_paper_case();
+  const auto devices = static_cast<int>(list_gpus().size());
+  std::vector<std::future<TrainerState>> results;
+  for (int thread = 0; thread < (GetParam().slow ? 3 : 8); ++thread) {
+    results.push_back(std::async(std::launch::async, [&, thread] {
+      return after_an_epoch(*GetParam().make({.device = thread % devices}), setup);
+    }));
+  }
+  const TrainerState alone = after_an_epoch(*engine, setup);
+  for (auto& result : results) EXPECT_TRUE(same_bits(result.get(), alone));
+}
+
+TEST_P(EveryGpuEngine, ProfilingChangesNoBits) {
+  const Case setup = small_paper_case();
+  const TrainerState plain = after_an_epoch(*engine, setup);
+  const ProfileCapture capture(*engine);
+  EXPECT_TRUE(same_bits(after_an_epoch(*engine, setup), plain));
+}
+
+TEST_P(EveryGpuEngine, TablesOfOrderAndRatesMatchTheHosts) {
+  auto& gpu = dynamic_cast<GpuEngine&>(*engine);
+  const Job job{.source = {.rings = {.per_pattern = 5}},
+                .optimizer = {Method::adam, Schedule::one_cycle, 0.01, 400},
+                .seed = 7};
+  constexpr int kFirst = 15;
+  constexpr int kCount = 300;
+  const DeviceBuffer<std::int32_t> order(gpu.stream(), kCount);
+  const DeviceBuffer<StepScalars> table(gpu.stream(), kCount);
+  gpu.fill_order(job, 3, kFirst, kCount, order.data());
+  gpu.fill_scalars(job.optimizer, kFirst, kCount, table.data());
+  const auto samples = order.download();
+  const auto scalars = table.download();
+  for (int i = 0; i < kCount; ++i) {
+    ASSERT_EQ(samples[i], Shuffle(job.seed, 3, job.source.count())(kFirst + i));
+    ASSERT_FLOAT_EQ(scalars[i].step_size, step_scalars(job.optimizer, kFirst + i).step_size);
+    ASSERT_FLOAT_EQ(scalars[i].root_scale, step_scalars(job.optimizer, kFirst + i).root_scale);
+  }
+}
+
+TEST_P(EveryGpuEngine, DataLargerThanTheGpuIsAnErrorThatGivesTheSizeAndDoesNoHarm) {
+  const Source huge{.rings = {.sites = 1250, .max_segments = 0, .per_pattern = 1'000'000'000}};
+  EXPECT_TRUE(fails_saying("out of memory while allocating 10000000000000 bytes",
+                           [&] { engine->draw(huge, 0); }));
+  EXPECT_EQ(engine->moments(engine->upload({{1, 1, 1}, {1, 3}})).mean, std::vector<double>{2});
+}
+
+// The rest are plans that only the general engine need take.
+class GeneralGpuEngine : public EveryEngine {};
+
+std::vector<EngineUnderTest> general_engines() {
+  std::vector<EngineUnderTest> engines = gpu_engines();
+  std::erase_if(engines, [](const EngineUnderTest& one) { return one.may_refuse; });
+  return engines;
+}
+
+// A ReLU of its own, layers before the first weights, and windows that skip sites.
+TEST_P(GeneralGpuEngine, UnusualOrdersOfLayersMatchTheReference) {
+  Plan plan{.input = {2, 5, 70}, .loss = Loss::cross_entropy};
+  plan.dropout(0.3F).max_pool({1, 2}).convolution("a", 4, {.size = {1, 2}}).max_pool({2, 1}).relu();
+  plan.convolution("b", 6, {.size = {1, 2}, .stride = {2, 4}}).spread(2).dense("c", {3}).relu();
+  const Case setup{"unusual", plan, 5, {}, Origin::stored};
+  const auto trainer = engine->open(setup.job_on(*engine), setup.start());
+  const double loss_sum = trainer->run(1);
+  EXPECT_TRUE(agrees(
+      reference::judge_step(setup.job_on(*judge), setup.start(), trainer->state(), loss_sum)));
+}
+
+// cuDNN does not document which of two tied values it takes. The first channel is the same at every
+// site and the second has weight 0, so that weight's gradient shows which site won.
+TEST_P(GeneralGpuEngine, ThePoolsGradientGoesToTheFirstOfTiedValues) {
+  Plan plan{.input = {2, 1, 5}, .loss = Loss::charge_error};
+  plan.convolution("a", 1, {}).max_pool({1, 4});
+  const Samples sample{plan.input, {1, 1, 1, 1, 1, 1, 2, 4, 8, 16}, {0}};
+  const Job job{
+      plan, {.stored = engine->upload(sample)}, 1, {Method::sgd, Schedule::constant, 0.5}};
+  const auto trainer = engine->open(job, TrainerState::starting_from({1, 0, 0}));
+  trainer->run(1);
+  EXPECT_EQ(trainer->state().weights, (std::vector<float>{0, -1, -1}));
+}
+
+TEST_P(GeneralGpuEngine, DataOfSeveralChunksMatchesTheReference) {
+  const Case setup = case_named("single_layer");
+  const Samples samples = reference::trial_samples(setup.plan, 2 * 8192 + 3, 2);
+  const auto outputs_on = [&](Engine& owner) {
+    return owner.download(owner.apply(setup.plan, setup.start().weights, owner.upload(samples)));
+  };
+  const auto loss_on = [&](Engine& owner) {
+    return owner.open(setup.job_on(owner), setup.start())->evaluate(owner.upload(samples));
+  };
+  EXPECT_TRUE(agrees(reference::compare("the output", outputs_on(*engine), outputs_on(*judge))));
+  EXPECT_TRUE(agrees(reference::compare("the loss", loss_on(*engine), loss_on(*judge))));
+}
+
+TEST_P(GeneralGpuEngine, ABatchPastTheLargestTensorIsRefusedWithTheLimit) {
+  const Case setup = small_paper_case();
+  const Job job{setup.plan, {.rings = {.per_pattern = 1'000'000}}, 8'000'000};
+  EXPECT_TRUE(
+      fails_saying<InputError>("at most 7953643", [&] { engine->open(job, setup.start()); }));
+}
+
+INSTANTIATE_TEST_SUITE_P(Device, GeneralGpuEngine, testing::ValuesIn(general_engines()),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+
+INSTANTIATE_TEST_SUITE_P(Device, EveryGpuEngine, testing::ValuesIn(gpu_engines()),
+                         testing::PrintToStringParamName());
+
+}  // namespace winding::test
