@@ -21,6 +21,7 @@ function(winding_add_test name)
 endfunction()
 
 add_subdirectory(engines)
+add_subdirectory(cpu)
 add_subdirectory(math)
 
 if(WINDING_HAS_CUDA)

@@ -1,4 +1,6 @@
 // Convolutions as register-blocked sums over tables of taps and places, with lanes along a row.
+#include <algorithm>
+
 #include "kernels/cpu/kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -85,17 +87,18 @@ HWY_NOINLINE void gradient_of_channels(const Stencil s, const float* in, const f
           sums, [&](int n) HWY_ATTR { return load(shifted[n] + place.in); },
           [&](int m) HWY_ATTR { return load(outs + m * s.plane); });
     }
-    std::array<float, std::size_t{M} * N> totals;
+    const auto of_tap = [&](Index n) {
+      return gradient + lesser(first + n, taps - 1) * s.channels + channel;
+    };
     WINDING_UNROLL
     for (int i = 0; i < M * N; i += 4) {
       Vectors<4> four;
       WINDING_UNROLL
       for (int j = 0; j < 4; ++j) four[j] = sums[(i + j) / M][(i + j) % M];
-      store_totals(four.data(), kNoBias.data(), &totals[i]);
-    }
-    for (Index n = 0; n < lesser<Index>(N, taps - first); ++n) {
-      for (int m = 0; m < M; ++m)
-        gradient[(first + n) * s.channels + channel + m] = totals[n * M + m];
+      std::array<float, 4> totals;
+      store_totals(four.data(), kNoBias.data(), totals.data());
+      WINDING_UNROLL
+      for (int j = 0; j < 4; j += M) std::copy_n(&totals[j], M, of_tap((i + j) / M));
     }
   }
   Vectors<M> sums;

@@ -1,6 +1,7 @@
 // Matrix products that can skip dead units, with the optimizer fused into the weight gradient.
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "kernels/cpu/kernels.hpp"
 
@@ -14,18 +15,32 @@ HWY_BEFORE_NAMESPACE();
 namespace winding::cpu::HWY_NAMESPACE {
 namespace {
 
-// adam_update on a vector.
-HWY_INLINE void adam(const Sink& sink, Index at, Vector gradient) {
-  const Vector old_mean = load(sink.mean + at);
-  const Vector mean = hn::MulAdd(all(1 - kBeta1), hn::Sub(gradient, old_mean), old_mean);
-  const Vector square = hn::MulAdd(hn::Mul(all(1 - kBeta2), gradient), gradient,
-                                   hn::Mul(all(kBeta2), load(sink.square + at)));
-  const Vector root = hn::MulAdd(hn::Sqrt(square), all(sink.scalars.root_scale), all(kEpsilon));
-  const Vector weight =
-      hn::NegMulAdd(all(sink.scalars.step_size), hn::Div(mean, root), load(sink.weights + at));
-  store(mean, sink.mean + at);
-  store(square, sink.square + at);
-  store(weight, sink.weights + at);
+// scale·√square + ε
+HWY_INLINE Vector denominator(Vector square, float scale) {
+  if constexpr (kIsAvx) {
+    // An estimate and a Newton step are good to 3e-7, and leave the slow divider one job, not two.
+    const Vector inverse = hn::ApproximateReciprocalSqrt(hn::Max(square, all(1e-37F)));
+    const Vector root = hn::Mul(square, inverse);
+    return hn::MulAdd(hn::Mul(root, all(scale / 2)), hn::NegMulAdd(root, inverse, all(3)),
+                      all(kEpsilon));
+  }
+  return hn::MulAdd(hn::Sqrt(square), all(scale), all(kEpsilon));
+}
+
+// sgd_update or adam_update, on a vector.
+HWY_INLINE void update(const Sink& sink, Index at, Vector gradient) {
+  Vector change = gradient;
+  if (sink.mean != nullptr) {
+    const Vector old_mean = in_register(load(sink.mean + at));
+    const Vector mean = hn::MulAdd(all(1 - kBeta1), hn::Sub(gradient, old_mean), old_mean);
+    const Vector square = hn::MulAdd(hn::Mul(all(1 - kBeta2), gradient), gradient,
+                                     hn::Mul(all(kBeta2), load(sink.square + at)));
+    store(mean, sink.mean + at);
+    store(square, sink.square + at);
+    change = hn::Div(mean, denominator(square, sink.scalars.root_scale));
+  }
+  store(hn::NegMulAdd(all(sink.scalars.step_size), change, load(sink.weights + at)),
+        sink.weights + at);
 }
 
 template <int N>
@@ -44,14 +59,8 @@ HWY_INLINE void deliver(const Sink& sink, Index at, Vectors<N>& sums) {
   HWY_ALIGN std::array<float, N * kLanes> gradient;
   WINDING_UNROLL
   for (int n = 0; n < N; ++n) store(sums[n], &gradient[n * kLanes]);
-  _Pragma("GCC unroll 1") for (Index i = 0; i < N * kLanes; i += kLanes) {
-    if (sink.mean != nullptr) {
-      adam(sink, at + i, load(&gradient[i]));
-    } else {
-      float* weights = sink.weights + at + i;
-      store(hn::NegMulAdd(all(sink.scalars.step_size), load(&gradient[i]), load(weights)), weights);
-    }
-  }
+#pragma GCC unroll 1
+  for (Index i = 0; i < N * kLanes; i += kLanes) update(sink, at + i, load(&gradient[i]));
 }
 
 void settle(const float* gradient, Index size, const Sink& target, Index offset) {
@@ -68,28 +77,116 @@ HWY_INLINE void start_from(const float* bias, Index column, Vectors<N>& sums) {
   for (int n = 0; n < N; ++n) sums[n] = bias != nullptr ? load(bias + column + n * kLanes) : zero();
 }
 
+// Sums vectors across their lanes some time after they were made, many at once. One at a time, the
+// long chains of shuffles would stall the multiply-adds behind them.
+class LateTotals {
+ public:
+  explicit LateTotals(bool adds) : adds_(adds) {}
+
+  HWY_INLINE void push(Vector value, float* to) {
+    store(value, &values_[count_ * kLanes]);
+    targets_[count_++] = to;
+  }
+  [[nodiscard]] HWY_INLINE bool is_full() const { return count_ >= kMostRows; }
+
+  HWY_INLINE void flush() {
+    for (Index i = count_; i < count_ + 3; ++i) store(zero(), &values_[i * kLanes]);
+    std::array<float, kCapacity> totals;
+    for (Index i = 0; i < count_; i += 4) {
+      Vectors<4> four;
+      start_from<4>(values_.data(), i * kLanes, four);
+      store_totals(four.data(), kNoBias.data(), &totals[i]);
+    }
+    for (Index i = 0; i < count_; ++i) *targets_[i] = adds_ ? *targets_[i] + totals[i] : totals[i];
+    count_ = 0;
+  }
+
+ private:
+  static constexpr Index kCapacity = 2 * kMostRows + 4;
+  HWY_ALIGN std::array<float, kCapacity * kLanes> values_;
+  std::array<float*, kCapacity> targets_;
+  Index count_ = 0;
+  bool adds_;
+};
+
+// Adds the terms whose bits are set, counting from the term `first`.
+template <int N>
+HWY_INLINE void add_terms(const Combination& c, Index result, Index first, std::uint64_t bits,
+                          Index column, Vectors<N>& sums) {
+  const float* coefficients = c.coefficients + result * c.per_result + first * c.per_term;
+  const float* terms = c.terms + first * c.pitch + column;
+  const auto add_next = [&](Vectors<N>& to) HWY_ATTR {
+    const Index k = std::countr_zero(bits);
+    bits &= bits - 1;
+    const Vector coefficient = all(coefficients[k * c.per_term]);
+    const float* term = terms + k * c.pitch;
+    WINDING_UNROLL
+    for (int n = 0; n < N; ++n) to[n] = hn::MulAdd(coefficient, load(term + n * kLanes), to[n]);
+  };
+  if constexpr (N > 4) {
+    while (bits != 0) add_next(sums);
+  } else {
+    // So few sums would each wait for their last multiply-add.
+    Vectors<N> others;
+    start_from<N>(nullptr, 0, others);
+    while (bits != 0) {
+      add_next(sums);
+      if (bits == 0) break;
+      add_next(others);
+    }
+    WINDING_UNROLL
+    for (int n = 0; n < N; ++n) sums[n] = hn::Add(sums[n], others[n]);
+  }
+}
+
 // Each of these panels covers N vectors of every row, from `column` on.
 template <int N>
 HWY_NOINLINE void combine_alive(const Combination c, const Sink sink, Index offset, Index column) {
-  const int words = ceil_div(c.term_count, 64);
+  // All the results take their turn at as many terms as stay in the first cache.
+  constexpr Index kTerms = N * kLanes > 128 ? 32 : 64;
+  const Index words = ceil_div(c.term_count, 64);
+  for (Index first = 0; first < c.term_count; first += kTerms) {
+    for (Index i = 0; i < c.result_count; ++i) {
+      const Index at = offset + i * c.pitch + column;
+      Vectors<N> sums;
+      start_from<N>(first == 0 ? c.bias : sink.partials, first == 0 ? column : at, sums);
+      const std::uint64_t bits = c.alive[i * words + (first >> 6)] >> (first & 63);
+      add_terms<N>(c, i, first, bits & (~0ULL >> (64 - kTerms)), column, sums);
+      deliver<N>(sink, at, sums);
+    }
+  }
+}
+
+// Both products share each term's loads.
+template <int N>
+HWY_NOINLINE void combine_with_products(const Combination c, const Sink sink, Index offset,
+                                        Index column) {
+  constexpr int kChains = lesser(N, 2);
+  LateTotals totals(column > 0);
   for (Index i = 0; i < c.result_count; ++i) {
     Vectors<N> sums;
-    start_from<N>(c.bias, column, sums);
-    for (Index word = 0; word < words; ++word) {
-      const float* coefficients = c.coefficients + i * c.per_result + 64 * word * c.per_term;
-      const float* terms = c.terms + 64 * word * c.pitch + column;
-      for (std::uint64_t bits = c.alive[i * words + word]; bits != 0; bits &= bits - 1) {
-        const Index k = std::countr_zero(bits);
-        const Vector coefficient = all(coefficients[k * c.per_term]);
-        const float* term = terms + k * c.pitch;
-        WINDING_UNROLL
-        for (int n = 0; n < N; ++n) {
-          sums[n] = hn::MulAdd(coefficient, load(term + n * kLanes), sums[n]);
-        }
+    start_from<N>(nullptr, 0, sums);
+    const float* partner = c.partners + i * c.pitch + column;
+    for (std::uint64_t bits = c.alive[i]; bits != 0; bits &= bits - 1) {
+      const Index k = std::countr_zero(bits);
+      const Index at = i * c.per_result + k * c.per_term;
+      const Vector coefficient = all(c.coefficients[at]);
+      const float* terms = c.terms + k * c.pitch + column;
+      Vectors<2> product{zero(), zero()};
+      asm("" : "+r"(partner));  // keeps its loads in this loop: there are no registers to hold them
+
+      WINDING_UNROLL
+      for (int n = 0; n < N; ++n) {
+        const Vector term = in_register(load(terms + n * kLanes));
+        sums[n] = hn::MulAdd(coefficient, term, sums[n]);
+        product[n % kChains] = hn::MulAdd(load(partner + n * kLanes), term, product[n % kChains]);
       }
+      totals.push(hn::Add(product[0], product[1]), c.products + at);
     }
     deliver<N>(sink, offset + i * c.pitch + column, sums);
+    if (totals.is_full()) totals.flush();
   }
+  totals.flush();
 }
 
 // Takes the results from `first` on, M at a time, and leaves the rest to smaller blocks.
@@ -115,49 +212,40 @@ HWY_NOINLINE void combine_all(const Combination c, const Sink sink, Index offset
   }
 }
 
-// Calls panel(N, column) for panels of N vectors, then of half as many, until the row is covered.
-template <int N, class Panel>
-HWY_INLINE void for_panels(Index pitch, Panel panel, Index column = 0) {
-  for (; column + N * kLanes <= pitch; column += N * kLanes) {
-    panel(std::integral_constant<int, N>(), column);
+using Panel = void (*)(Combination, Sink, Index offset, Index column);
+
+// Covers the row with the fewest panels, of nearly equal widths. panels[i] is i + 1 lines wide.
+template <std::size_t Count>
+void cover(const std::array<Panel, Count>& panels, const Combination& c, const Sink& sink,
+           Index offset) {
+  Index lines = c.pitch / kLine;
+  for (auto left = ceil_div<Index>(lines, Count); left > 0; --left) {
+    const Index width = left == 1 ? lines : ceil_div(lines, left);
+    panels[width - 1](c, sink, offset, c.pitch - lines * kLine);
+    lines -= width;
   }
-  if constexpr (N > 1 && N * kLanes > kLine) for_panels<N / 2>(pitch, panel, column);
 }
 
-constexpr int kSparsePanel = kHas32Registers ? 16 : 8;
-constexpr int kDensePanel = kHas32Registers ? 4 : 2;
+template <int... Lines>
+void combine_sparse(const Combination& c, const Sink& sink, Index offset,
+                    std::integer_sequence<int, Lines...> /*widths*/) {
+  using Panels = std::array<Panel, sizeof...(Lines)>;
+  static constexpr Panels kPlain{combine_alive<(Lines + 1) * kLine / kLanes>...};
+  static constexpr Panels kWithProducts{combine_with_products<(Lines + 1) * kLine / kLanes>...};
+  cover(c.products != nullptr ? kWithProducts : kPlain, c, sink, offset);
+}
+
+template <int N = kHas32Registers ? 4 : 2>
+void combine_dense(const Combination& c, const Sink& sink, Index offset, Index column = 0) {
+  for (; column + N * kLanes <= c.pitch; column += N * kLanes)
+    combine_all<N>(c, sink, offset, column);
+  if constexpr (N * kLanes > kLine) combine_dense<N / 2>(c, sink, offset, column);
+}
 
 void combine(const Combination& c, const Sink& sink, Index offset) {
-  if (c.alive != nullptr) {
-    for_panels<kSparsePanel>(
-        c.pitch, [&](auto n, Index column) { combine_alive<n()>(c, sink, offset, column); });
-  } else {
-    for_panels<kDensePanel>(
-        c.pitch, [&](auto n, Index column) { combine_all<n()>(c, sink, offset, column); });
-  }
-}
-
-// A unit's weights stay in registers while its live rows pass by.
-template <int N>
-HWY_NOINLINE void products_alive(const Products p, Index column) {
-  constexpr int kChains = lesser(N, 2);
-  for (Index u = 0; u < p.unit_count; ++u) {
-    if (p.alive[u] == 0) continue;
-    Vectors<N> unit;
-    start_from<N>(p.units + u * p.pitch, column, unit);
-    for (std::uint64_t bits = p.alive[u]; bits != 0; bits &= bits - 1) {
-      const Index r = std::countr_zero(bits);
-      const float* row = p.rows + r * p.pitch + column;
-      Vectors<2> sums{zero(), zero()};
-      WINDING_UNROLL
-      for (int n = 0; n < N; ++n) {
-        sums[n % kChains] = hn::MulAdd(unit[n], load(row + n * kLanes), sums[n % kChains]);
-      }
-      const float product = total(hn::Add(sums[0], sums[1]));
-      float& out = p.out[r * p.out_pitch + u];
-      out = column == 0 ? product : out + product;
-    }
-  }
+  if (c.alive == nullptr) return combine_dense(c, sink, offset);
+  constexpr int kMostLines = greater<int>((kHas32Registers ? 16 : 8) * kLanes / kLine, 1);
+  combine_sparse(c, sink, offset, std::make_integer_sequence<int, kMostLines>());
 }
 
 template <int M = kHas32Registers ? 4 : 3>
@@ -186,10 +274,7 @@ HWY_NOINLINE void products_all(const Products p, Index first = 0) {
   if constexpr (M > 1) products_all<M / 2>(p, first);
 }
 
-void products(const Products& p) {
-  if (p.alive == nullptr) return products_all(p);
-  for_panels<kSparsePanel>(p.pitch, [&](auto n, Index column) { products_alive<n()>(p, column); });
-}
+void products(const Products& p) { products_all(p); }
 
 int mark_alive(const float* values, int rows, Index pitch, std::uint64_t* by_row,
                std::uint64_t* by_unit) {

@@ -40,7 +40,13 @@ struct Combination {
   const float* terms;
   Index pitch;
   const float* bias = nullptr;
-  const std::uint64_t* alive = nullptr;  // (results, ⌈terms/64⌉): the terms to take; null for all
+  // The terms to take, as bits (results, ⌈terms/64⌉); null for all. Past kMostRows terms, the sink
+  // must only store.
+  const std::uint64_t* alive = nullptr;
+  // With `alive`, at most kMostRows terms and no bias, it can also write partners[i] · terms[k] for
+  // each term taken, laid out like the coefficients. The sink may then update the partners.
+  const float* partners = nullptr;
+  float* products = nullptr;
 };
 
 // out[r][u] = bias[u] + rows[r] · units[u]. `units` is padded with zero rows to a multiple of 4.
@@ -53,7 +59,6 @@ struct Products {
   float* out;
   Index out_pitch;
   const float* bias = nullptr;
-  const std::uint64_t* alive = nullptr;  // (units): the only rows wanted, with no bias; or null
 };
 
 struct DenseKernels {

@@ -28,7 +28,8 @@ template <int N>
 using Vectors = std::array<Vector, N>;
 
 inline constexpr Index kLanes = hn::MaxLanes(Floats());
-inline constexpr bool kHas32Registers = kLanes == 16 || HWY_ARCH_ARM_A64;
+inline constexpr bool kIsAvx = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2;
+inline constexpr bool kHas32Registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64;
 
 HWY_INLINE Vector zero() { return hn::Zero(Floats()); }
 HWY_INLINE Vector all(float value) { return hn::Set(Floats(), value); }
@@ -66,6 +67,14 @@ HWY_INLINE void store_totals(const Vector* four, const float* bias, float* to) {
 
 inline constexpr std::array<float, 4> kNoBias{};
 
+// GCC would otherwise load a value again for each multiply-add that uses it.
+HWY_INLINE Vector in_register(Vector value) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  asm("" : "+v"(value.raw));
+#endif
+  return value;
+}
+
 template <int Rows, int Columns>
 HWY_INLINE void clear(std::array<Vectors<Columns>, Rows>& sums) {
   WINDING_UNROLL
@@ -83,7 +92,7 @@ HWY_INLINE void add_outer_product(std::array<Vectors<Columns>, Rows>& sums, Left
   for (int h = 0; h < kHeld; ++h) held[h] = kHoldLeft ? left(h) : right(h);
   WINDING_UNROLL
   for (int p = 0; p < Rows * Columns / kHeld; ++p) {
-    const Vector passing = kHoldLeft ? right(p) : left(p);
+    const Vector passing = in_register(kHoldLeft ? right(p) : left(p));
     WINDING_UNROLL
     for (int h = 0; h < kHeld; ++h) {
       Vector& sum = kHoldLeft ? sums[h][p] : sums[p][h];

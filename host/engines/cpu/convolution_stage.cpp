@@ -16,21 +16,23 @@ struct Sweep {
     Index first_result;
   };
 
-  Sweep(const Axis& y, const Axis& x, Shape from, Shape to, Extent window, int rows)
+  Sweep(const Axis& y, const Axis& x, Shape from, Shape to, Extent window, int rows,
+        Scratch& scratch, bool keeps_staged)
       : channels(to.channels) {
     const auto width = static_cast<int>(x.staged.size());
     const Index plane = std::ssize(y.staged) * width;
     const Index pitch = round_up(from.channels * plane, kLine);
     stage = Remap(grid_of(y.staged, x.staged, from.width), from.channels,
                   {pitch_of(from), from.sites()}, pitch);
-    if (!stage.is_identity()) staged = Buffer(rows * pitch);
+    if (!stage.is_identity())
+      staged = keeps_staged ? Buffer(rows * pitch) : scratch.take(rows * pitch, 0);
 
     const int result_width = static_cast<int>(x.phases.size()) * x.count;
     result_planes.size = std::ssize(y.phases) * y.count * result_width;
     result_planes.pitch = round_up(channels * result_planes.size, kLine);
     result_origins = grid_of(y.results, x.results, result_width);
     collect = Remap(result_origins, channels, result_planes, pitch_of(to));
-    if (!collect.is_identity()) results = Buffer(rows * result_planes.pitch);
+    if (!collect.is_identity()) results = scratch.take(rows * result_planes.pitch, 1);
 
     for (Index r = 0; r < rows; ++r) {
       for (Index line = 0; line < y.count; ++line) {
@@ -95,20 +97,20 @@ struct Sweep {
 
 class ConvolutionStage final : public Stage {
  public:
-  ConvolutionStage(const Layer& layer, const Setting& setting)
+  ConvolutionStage(const Layer& layer, const Setting& setting, Scratch& scratch)
       : offset_(setting.offset),
         filters_(layer.out.channels),
         fan_in_(static_cast<Index>(layer.fan_in())),
         forward_(forward_axis(layer, Along::height), forward_axis(layer, Along::width), layer.in,
-                 layer.out, layer.window.size, setting.rows) {
+                 layer.out, layer.window.size, setting.rows, scratch, setting.is_trained) {
     if (!setting.is_trained) return;
-    scratch_ = Buffer(parameter_count());
+    workspace_ = Buffer(parameter_count());
     widen_ =
         Remap(inverse_of(forward_.result_origins, forward_.result_planes.size), layer.out.channels,
               {pitch_of(layer.out), layer.out.sites()}, forward_.result_planes.pitch);
     if (!setting.passes_gradient) return;
     backward_.emplace(backward_axis(layer, Along::height), backward_axis(layer, Along::width),
-                      layer.out, layer.in, layer.window.size, setting.rows);
+                      layer.out, layer.in, layer.window.size, setting.rows, scratch, false);
     const Index window = fan_in_ / layer.in.channels;
     for (const Sweep::Phase& phase : backward_->phases) {
       for (const Index source : phase.sources) {
@@ -137,12 +139,12 @@ class ConvolutionStage final : public Stage {
   }
 
   void backward(const Tile& tile, const Flow& flow, const Sink& sink) override {
-    float* scratch = scratch_.data();
+    float* workspace = workspace_.data();
     if (backward_) {
       const float* weights = tile.parameters + offset_;
       for (std::size_t i = 0; i < transposition_.size(); ++i)
-        scratch[i] = weights[transposition_[i]];
-      backward_->run(tile.rows, scratch, nullptr, flow.out_gradient, flow.in_gradient);
+        workspace[i] = weights[transposition_[i]];
+      backward_->run(tile.rows, workspace, nullptr, flow.out_gradient, flow.in_gradient);
     }
     const float* out_gradient = flow.out_gradient;
     if (!widen_.is_identity()) {
@@ -150,8 +152,8 @@ class ConvolutionStage final : public Stage {
       out_gradient = forward_.results.data();
     }
     kernels().weight_gradient(forward_.stencil(forward_.phases.front(), tile.rows),
-                              forward_.staged_form(flow.in), out_gradient, scratch);
-    kernels().settle(scratch, parameter_count(), sink, offset_);
+                              forward_.staged_form(flow.in), out_gradient, workspace);
+    kernels().settle(workspace, parameter_count(), sink, offset_);
   }
 
  private:
@@ -162,13 +164,14 @@ class ConvolutionStage final : public Stage {
   std::optional<Sweep> backward_;
   Remap widen_;                       // pads the output's gradient with zeros to whole vectors
   std::vector<Index> transposition_;  // the weights in the backward sweep's order
-  Buffer scratch_;                    // those weights, and then the gradient
+  Buffer workspace_;                  // those weights, and then the gradient
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> convolution_stage(const Layer& layer, const Setting& setting) {
-  return std::make_unique<ConvolutionStage>(layer, setting);
+std::unique_ptr<Stage> convolution_stage(const Layer& layer, const Setting& setting,
+                                         Scratch& scratch) {
+  return std::make_unique<ConvolutionStage>(layer, setting, scratch);
 }
 
 }  // namespace winding::cpu

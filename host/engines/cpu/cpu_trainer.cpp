@@ -148,17 +148,36 @@ class CpuTrainer final : public Trainer {
             step_scalars(job_.optimizer, step.number)};
   }
 
-  void train_tile(const Step& step, int number, const Sink& sink) {
-    Network& network = networks_[step.share];
-    const Range rows = Range{0, step.rows}.part(number, step.tiles.size());
+  // Calls visit(row of the tile, epoch, index of the sample), and returns the rows of the batch.
+  template <class Visit>
+  Range for_samples(const Step& step, int tile, Visit visit) const {
+    const Range rows = Range{0, step.rows}.part(tile, step.tiles.size());
     const std::int64_t epoch = batches_.epoch(step.number);
     const std::int64_t first = batches_.first_position(step.number) + rows.first;
     const Shuffle shuffle(job_.seed, epoch, batches_.count);
-    for (int r = 0; r < rows.size(); ++r) {
-      const std::int64_t index = shuffle(first + r);
-      kernels().fill(feed_, epoch, index, network.input(r));
-      if (job_.plan.loss != Loss::reconstruction) network.set_charge(r, feed_.charge(epoch, index));
+    for (int r = 0; r < rows.size(); ++r) visit(r, epoch, shuffle(first + r));
+    return rows;
+  }
+
+  void expect_tile_after(Step step, int tile) {
+    if (++tile == run_of(step, step.share).end) {
+      step = step_at(step.number + 1, step.share);
+      tile = run_of(step, step.share).first;
     }
+    for_samples(step, tile, [&](int /*row*/, std::int64_t /*epoch*/, std::int64_t index) {
+      networks_[step.share].expect(feed_.values + index * feed_.sample_size);
+    });
+  }
+
+  void train_tile(const Step& step, int number, const Sink& sink) {
+    Network& network = networks_[step.share];
+    const Range rows =
+        for_samples(step, number, [&](int r, std::int64_t epoch, std::int64_t index) {
+          kernels().fill(feed_, epoch, index, network.input(r));
+          if (job_.plan.loss != Loss::reconstruction)
+            network.set_charge(r, feed_.charge(epoch, index));
+        });
+    if (feed_.values != nullptr) expect_tile_after(step, number);
     const Tile tile{rows.size(), weights_.data(), true, step.number, rows.first};
     network.forward(tile);
     tile_losses_[number] = network.loss(rows.size(), step.rows);

@@ -7,7 +7,7 @@ namespace winding::cpu {
 namespace {
 
 // Skipping costs a load for each multiply-add. It gains on rows of this many floats…
-constexpr int kShortestSparseRow = 64;
+constexpr int kShortestSparseRow = 48;
 // …while at most this share of the units is alive.
 constexpr double kMostAlive = 0.4;
 
@@ -47,23 +47,26 @@ class DenseStage final : public Stage {
       find_alive(tile, in);
       from_units(tile, in, bias, out);
     } else {
-      to_units(tile, in, bias, nullptr, out);
+      to_units(tile, in, bias, out);
     }
   }
 
   void backward(const Tile& tile, const Flow& flow, const Sink& sink) override {
     if (!by_input_) find_alive(tile, flow.out_gradient);
-    const std::uint64_t* alive = skips_ ? by_unit_.data() : nullptr;
-    if (flow.in_gradient != nullptr && by_input_) {
+    Combination gradient{
+        by_input_ ? flow.in : flow.out_gradient, 1,         unit_pitch_, units_, tile.rows,
+        by_input_ ? flow.out_gradient : flow.in, row_pitch_};
+    if (skips_) gradient.alive = by_unit_.data();
+    if (by_input_ && skips_) {
       // Dead inputs keep a stale gradient, which their ReLU discards.
-      to_units(tile, flow.out_gradient, nullptr, alive, flow.in_gradient);
+      gradient.partners = tile.parameters + offset_;
+      gradient.products = flow.in_gradient;
+    } else if (flow.in_gradient != nullptr && by_input_) {
+      to_units(tile, flow.out_gradient, nullptr, flow.in_gradient);
     } else if (flow.in_gradient != nullptr) {
       from_units(tile, flow.out_gradient, nullptr, flow.in_gradient);
     }
-    const float* units = by_input_ ? flow.in : flow.out_gradient;
-    const float* rows = by_input_ ? flow.out_gradient : flow.in;
-    kernels().combine({units, 1, unit_pitch_, units_, tile.rows, rows, row_pitch_, nullptr, alive},
-                      sink, offset_);
+    kernels().combine(gradient, sink, offset_);
     const float one = 1;
     kernels().combine({&one, 0, 0, 1, tile.rows, flow.out_gradient, out_pitch()}, sink,
                       bias_offset_);
@@ -83,10 +86,9 @@ class DenseStage final : public Stage {
                       {.partials = rows}, 0);
   }
 
-  void to_units(const Tile& tile, const float* rows, const float* bias, const std::uint64_t* alive,
-                float* units) const {
-    kernels().products({rows, tile.parameters + offset_, row_pitch_, tile.rows, units_, units,
-                        unit_pitch_, bias, alive});
+  void to_units(const Tile& tile, const float* rows, const float* bias, float* units) const {
+    kernels().products(
+        {rows, tile.parameters + offset_, row_pitch_, tile.rows, units_, units, unit_pitch_, bias});
   }
 
   int inputs_;

@@ -11,8 +11,8 @@ namespace winding::cpu {
 namespace {
 
 // A larger sample is cut into patches of about this many sites, where the plan allows.
-constexpr int kPatchSide = 128;
-constexpr int kPatchSites = kPatchSide * kPatchSide;
+constexpr int kPatchHeight = 128;
+constexpr int kPatchSites = 256 * kPatchHeight;
 
 // Runs the tile of samples that starts at `first`, and returns its rows.
 int forward_tile(Network& network, const float* parameters, const Dataset& data, std::int64_t first,
@@ -22,6 +22,9 @@ int forward_tile(Network& network, const float* parameters, const Dataset& data,
   for (int r = 0; r < rows; ++r) {
     std::copy_n(data.values.get() + (first + r) * size, size, network.input(r));
     network.set_charge(r, data.charges ? data.charges.get()[first + r] : 0);
+  }
+  for (auto n = first + rows; n < std::min(first + rows + rows, data.count); ++n) {
+    network.expect(data.values.get() + n * size);
   }
   network.forward({rows, parameters});
   return rows;
@@ -43,11 +46,11 @@ struct Cuts {
   int patch = length;
   int kept = length;  // of each patch's results
 
-  void limit_to(int sites) {
+  void limit_to(int sites, int multiple) {
     sites = std::max(sites, 8 * halo);
     if (length <= sites) return;
     const int parts = ceil_div(length, sites - 2 * halo);
-    patch = std::min(round_up<int>(ceil_div(length, parts) + 2 * halo, kLine), length);
+    patch = std::min(round_up(ceil_div(length, parts) + 2 * halo, multiple), length);
     kept = patch == length ? length : patch - 2 * halo;
   }
   [[nodiscard]] int count() const { return ceil_div(length, kept); }
@@ -81,8 +84,8 @@ std::optional<Patches> patches_of(const Plan& plan) {
   const bool is_circular = padding == Padding::circular;
   Patches patches{{plan.input.height, halo.height, is_circular},
                   {plan.input.width, halo.width, is_circular}};
-  patches.y.limit_to(kPatchSide);
-  patches.x.limit_to(kPatchSites / patches.y.patch);
+  patches.y.limit_to(kPatchHeight, 1);
+  patches.x.limit_to(kPatchSites / patches.y.patch, kLine);
   return patches;
 }
 

@@ -50,6 +50,11 @@ Network::Network(const Plan& plan, bool is_trained, std::uint64_t seed)
   const int rows = tile_rows(plan);
   values_.emplace_back(rows * in_pitch_);
   gradients_.emplace_back();
+  Scratch scratch;
+  // Gradients take turns in two buffers, and so do convolutions' outputs where no gradient will
+  // need them. Only equal sizes share, which keeps the zeros after each row.
+  std::map<std::pair<int, bool>, Buffer> turns;
+  bool turn = false;
   bool is_rectified = false;  // by a gate, the last stage
   bool is_gate = false;
   for (std::size_t next = 0; next < plan.layers.size();) {
@@ -72,7 +77,7 @@ Network::Network(const Plan& plan, bool is_trained, std::uint64_t seed)
       const GateRun after = gates_from(plan, next, seed);
       stage = dense_stage(layer, setting, {is_rectified, after.rectify && after.dropout});
     } else if (layer.kind == LayerKind::convolution) {
-      stage = convolution_stage(layer, setting);
+      stage = convolution_stage(layer, setting, scratch);
     } else {
       stage = layer.kind == LayerKind::spread ? spread_stage(layer) : sum_sites_stage(layer);
     }
@@ -80,14 +85,19 @@ Network::Network(const Plan& plan, bool is_trained, std::uint64_t seed)
     parameter_count_ += stage->parameter_count();
     if (parameter_count_ == 0) ++first_trained_;
 
-    // The input must outlive the stages, as the target of a reconstruction.
     const Index size = rows * pitch_of(layer.out);
-    values_.push_back(is_gate && !links_.empty() ? values_.back() : Buffer(size));
-    if (is_gate && has_weights_before) {
-      gradients_.push_back(gradients_.back());
+    if (!is_gate) turn = !turn;
+    const auto passing = [&] {
+      return turns.try_emplace({layer.out.size(), turn}, size).first->second;
+    };
+    // The input must outlive the stages, as the target of a reconstruction.
+    if (is_gate && !links_.empty()) {
+      values_.push_back(values_.back());
     } else {
-      gradients_.push_back(is_trained && parameter_count_ > 0 ? Buffer(size) : Buffer());
+      values_.push_back(!is_trained && layer.kind == LayerKind::convolution ? passing()
+                                                                            : Buffer(size));
     }
+    gradients_.push_back(is_trained && parameter_count_ > 0 ? passing() : Buffer());
     links_.push_back({std::move(stage), layer.offset});
   }
   // Of all the stages, only a gate reads its outputs on the way back.
@@ -114,8 +124,20 @@ std::vector<float> Network::to_plan_order(const float* parameters) const {
   return ordered;
 }
 
+void Network::prefetch(std::size_t stages_left) {
+  // The processor fetches the rest of a long sample by itself.
+  const Index size = std::min<Index>(plan_.input.size(), 32 * kLine);
+  for (std::size_t count = ceil_div(expected_count_, stages_left); count > 0; --count) {
+    const float* sample = expected_[--expected_count_];
+    for (Index i = 0; i < size; i += kLine) __builtin_prefetch(sample + i, 0, 2);
+    __builtin_prefetch(sample + size - 1, 0, 2);
+  }
+}
+
 void Network::forward(const Tile& tile) {
+  const std::size_t on_the_way_back = tile.is_training ? links_.size() - first_trained_ : 0;
   for (std::size_t i = 0; i < links_.size(); ++i) {
+    prefetch(links_.size() - i + on_the_way_back);
     links_[i].stage->forward(tile, values_[i].data(), values_[i + 1].data());
   }
 }
@@ -150,6 +172,7 @@ double Network::loss(int rows, int batch) {
 
 void Network::backward(const Tile& tile, const Sink& sink) {
   for (std::size_t i = links_.size(); i-- > first_trained_;) {
+    prefetch(i + 1 - first_trained_);
     links_[i].stage->backward(
         tile,
         {values_[i].data(), values_[i + 1].data(), gradients_[i + 1].data(), gradients_[i].data()},

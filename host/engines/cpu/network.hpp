@@ -14,7 +14,8 @@ namespace winding::cpu {
 // The most rows in a tile. It depends on the plan alone, as the order of every sum must.
 int tile_rows(const Plan& plan);
 
-class Network {
+// Aligned, so that threads with neighbouring networks write to no common cache line.
+class alignas(128) Network {
  public:
   // `seed` is that of the dropout masks.
   Network(const Plan& plan, bool is_trained, std::uint64_t seed = 0);
@@ -30,6 +31,12 @@ class Network {
   }
   void set_charge(int row, std::int32_t charge) { charges_[row] = charge; }
 
+  // Names a sample of the next tile. It is fetched into the cache, a few between every two stages.
+  void expect(const float* sample) {
+    __builtin_prefetch(sample, 0, 2);
+    if (expected_count_ < expected_.size()) expected_[expected_count_++] = sample;
+  }
+
   void forward(const Tile& tile);
   // Returns the sum of the rows' losses, and keeps the gradient of their mean over `batch` rows.
   // The outputs are lost.
@@ -43,6 +50,7 @@ class Network {
   };
 
   [[nodiscard]] std::vector<Index> locations() const;
+  void prefetch(std::size_t stages_left);
 
   Plan plan_;
   Index in_pitch_;
@@ -53,6 +61,8 @@ class Network {
   std::vector<Buffer> values_;     // before each stage, and after the last
   std::vector<Buffer> gradients_;  // of those values
   std::array<std::int32_t, kMostRows> charges_{};
+  std::array<const float*, kMostRows> expected_{};
+  std::size_t expected_count_ = 0;
 };
 
 }  // namespace winding::cpu

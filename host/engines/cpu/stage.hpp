@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,6 +18,16 @@ struct Tile {
   bool is_training = false;
   std::int64_t step = 0;
   int first_row = 0;  // within the step's batch
+};
+
+// Buffers whose contents no stage needs after its call. Sharing them saves cache.
+class Scratch {
+ public:
+  // Buffers of one size and `use` are the same.
+  Buffer take(Index size, int use) { return buffers_.try_emplace({size, use}, size).first->second; }
+
+ private:
+  std::map<std::pair<Index, int>, Buffer> buffers_;
 };
 
 // What a stage must know of the network around it.
@@ -56,7 +67,8 @@ struct Sparsity {
 };
 
 std::unique_ptr<Stage> dense_stage(const Layer& layer, const Setting& setting, Sparsity sparsity);
-std::unique_ptr<Stage> convolution_stage(const Layer& layer, const Setting& setting);
+std::unique_ptr<Stage> convolution_stage(const Layer& layer, const Setting& setting,
+                                         Scratch& scratch);
 // Its gradient passes in place, and so may its values.
 std::unique_ptr<Stage> gate_stage(Shape shape, const Setting& setting, bool rectify,
                                   std::optional<Dropout> dropout);

@@ -15,10 +15,12 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A waiting thread spins, then offers its core to others, then sleeps. OpenMP's own barrier spins
-// for milliseconds, on a core that the awaited thread may need.
-constexpr std::chrono::microseconds kSpin{20};
-constexpr std::chrono::microseconds kYield{500};
+// A thread that has waited this long takes the shares that no other has begun.
+constexpr std::chrono::microseconds kPatience{20};
+// It spins for half as long as it worked, or at least this long, and then naps. OpenMP's barrier
+// spins for milliseconds, on a core that the awaited thread may need. Yielding is no better: it
+// gives any other busy process a whole time slice.
+constexpr std::chrono::microseconds kShortestSpin{100};
 constexpr std::chrono::microseconds kNap{50};
 
 struct alignas(128) Counter {
@@ -51,13 +53,14 @@ void run_phases(int shares, std::int64_t phases,
           ++ended.value;
         }
       };
+      const Clock::time_point start = Clock::now();
       take(omp_get_thread_num(), omp_get_num_threads());
       const Clock::time_point since = Clock::now();
+      const auto spin = std::max<Clock::duration>((since - start) / 2, kShortestSpin);
       while (ended.value < (phase + 1) * shares) {
         const Clock::duration waited = Clock::now() - since;
-        if (waited < kSpin) continue;
-        take(0, 1);
-        waited < kYield ? std::this_thread::yield() : std::this_thread::sleep_for(kNap);
+        if (waited > spin) std::this_thread::sleep_for(kNap);
+        if (waited > kPatience) take(0, 1);
       }
     }
   }
