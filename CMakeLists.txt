@@ -23,6 +23,7 @@ add_subdirectory(host/engines)
 add_subdirectory(host/io)
 add_subdirectory(host/report)
 add_subdirectory(host/bench)
+add_subdirectory(host/train)
 add_subdirectory(host/cli)
 
 if(WINDING_TESTS)

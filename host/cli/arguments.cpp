@@ -21,7 +21,8 @@ std::vector<Option> options_of(const Command& command) {
 
 bool takes(const Command& command, const SettingField& field) {
   return field.group == Group::general || field.group == Group::machine ||
-         std::count(command.groups.begin(), command.groups.end(), field.group) > 0;
+         std::count(command.groups.begin(), command.groups.end(), field.group) > 0 ||
+         std::count(command.single_settings.begin(), command.single_settings.end(), field.name) > 0;
 }
 
 std::string placeholder(const SettingField& field, const SettingValue& value) {

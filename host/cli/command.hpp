@@ -44,6 +44,7 @@ struct Command {
   std::vector<Group> groups;  // of settings, beyond `general` and `machine`, which all take
   std::vector<Option> options;
   Output (*run)(const Invocation&) = nullptr;
+  std::vector<std::string> single_settings;  // taken beside the groups
 };
 
 std::vector<Command> all_commands();

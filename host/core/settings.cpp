@@ -152,6 +152,13 @@ Settings resolve_settings(const Assignments& assignments) {
   return settings;
 }
 
+Assignments assignments_of(const Settings& settings) {
+  Assignments all;
+  for (const SettingField& field : setting_fields())
+    all.push_back({&field, field.value_in(settings)});
+  return all;
+}
+
 std::vector<const SettingField*> differences(const Settings& first, const Settings& second) {
   std::vector<const SettingField*> changed;
   for (const SettingField& field : setting_fields()) {

@@ -105,6 +105,9 @@ using Assignments = std::vector<Assignment>;
 // out of range or for settings that do not fit together.
 Settings resolve_settings(const Assignments& assignments);
 
+// One for every setting.
+Assignments assignments_of(const Settings& settings);
+
 // The settings whose values differ, `machine` settings and the preset's name aside.
 std::vector<const SettingField*> differences(const Settings& first, const Settings& second);
 

@@ -130,11 +130,7 @@ std::string to_toml(const SettingsFile& file) {
 }
 
 std::string to_toml(const Settings& settings) {
-  SettingsFile file{.command = settings.command};
-  for (const SettingField& field : setting_fields()) {
-    file.values.push_back({&field, field.value_in(settings)});
-  }
-  return to_toml(file);
+  return to_toml(SettingsFile{settings.command, assignments_of(settings)});
 }
 
 std::vector<std::string> preset_names() {

@@ -116,6 +116,14 @@ std::string csv_line(const std::vector<std::string>& cells) {
   return line + '\n';
 }
 
+void require_memory(const std::string& what, double bytes, std::int64_t free_bytes,
+                    const std::string& advice) {
+  const auto room = static_cast<double>(free_bytes);
+  if (bytes <= room) return;
+  throw InputError(fmt::format("{} needs {} of memory, and {} is free{}", what, bytes_text(bytes),
+                               bytes_text(room), advice.empty() ? "" : "; " + advice));
+}
+
 void check_format_version(std::int64_t found, std::int64_t newest, const std::string& source) {
   if (found > newest) {
     throw InputError(fmt::format(

@@ -25,6 +25,10 @@ std::string table_text(const std::vector<std::vector<std::string>>& rows);
 // One line of RFC 4180, with its line end.
 std::string csv_line(const std::vector<std::string>& cells);
 
+// Throws InputError, "WHAT needs 3 GB of memory, and 2 GB is free", then `advice`, if it is so.
+void require_memory(const std::string& what, double bytes, std::int64_t free_bytes,
+                    const std::string& advice = "");
+
 // Throws InputError, naming `source`, unless this build reads the version that it states.
 void check_format_version(std::int64_t found, std::int64_t newest, const std::string& source);
 

@@ -73,10 +73,7 @@ std::string read_file(const fs::path& path, std::int64_t most_bytes) {
                        bytes_text(static_cast<double>(most_bytes)) + " for such a file");
     }
   }
-  if (!in.eof()) {
-    throw InputError("cannot read " + path.string() + ": " +
-                     std::generic_category().message(errno));
-  }
+  if (!in.eof()) fail_to_read(path, errno);
   return text;
 }
 
@@ -109,6 +106,10 @@ void make_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) throw RunError("cannot make the folder " + folder.string() + ": " + error.message());
+}
+
+void fail_to_read(const fs::path& path, int cause) {
+  throw InputError("cannot read " + path.string() + ": " + std::generic_category().message(cause));
 }
 
 void fail_to_write(const fs::path& path, int cause) {

@@ -22,7 +22,8 @@ void write_file(const fs::path& path, std::string_view text);
 // With its parents. Throws RunError.
 void make_folder(const fs::path& folder);
 
-// Throws a RunError that names the path and the errno value `cause`.
+// Throw an InputError and a RunError that name the path and the errno value `cause`.
+[[noreturn]] void fail_to_read(const fs::path& path, int cause);
 [[noreturn]] void fail_to_write(const fs::path& path, int cause);
 
 // Removes the drafts that killed processes left in a folder. No process may be writing there.

@@ -48,6 +48,8 @@ class Json {
   [[nodiscard]] std::vector<double> numbers() const;
   [[nodiscard]] std::int64_t integer(std::int64_t lowest, std::int64_t highest) const;
   [[nodiscard]] std::string text() const;
+  // Throws an InputError: "SOURCE, KEY: expected `wanted`".
+  [[noreturn]] void refuse(const std::string& wanted) const;
 
   // ASCII. With no indent, one line.
   [[nodiscard]] std::string dump(int indent = -1) const;
@@ -55,7 +57,6 @@ class Json {
  private:
   struct Value;
   explicit Json(Value value);
-  [[noreturn]] void refuse(const std::string& wanted) const;
 
   std::unique_ptr<Value> value_;
 };

@@ -39,8 +39,8 @@ std::string axis_script(char name, const Axis& axis, bool from_zero) {
   const auto end = [](std::optional<double> value) { return value ? fmt::to_string(*value) : "*"; };
   std::optional<double> lowest = axis.lowest;
   std::optional<double> highest = axis.highest;
-  std::string script =
-      fmt::format("set {0}label {1}\nset {0}tics nomirror out\n", name, literal(axis.label));
+  std::string script = fmt::format("set {0}label {1}\nset {0}tics nomirror out scale 0.5\n", name,
+                                   literal(axis.label));
   if (axis.logarithmic) {
     script += fmt::format("set logscale {0}\nset format {0} '%g'\n", name);
   } else if (from_zero) {
@@ -128,7 +128,7 @@ std::optional<std::string> compose(const Figure& figure, std::string& csv) {
       "set title {} font ',15'\n"
       "set border 3 linecolor '#444444'\n"
       "set grid ytics back linetype 1 linecolor '#E4E4E4'\n"
-      "set key below Left reverse samplen 2 width 1\n"
+      "set key below Left reverse samplen 2 width 1 height 1\n"
       "set boxwidth {:.4f} absolute\n"
       "{}{}data = {}\nplot {}\n",
       figure.width, figure.height, literal(figure.title), 0.92 * bar_width,
@@ -172,6 +172,15 @@ std::optional<std::string> write_figure(const fs::path& folder, const Figure& fi
     return failure.what();
   }
   return std::nullopt;
+}
+
+std::optional<std::string> write_figures(const fs::path& folder,
+                                         const std::vector<Figure>& figures) {
+  std::optional<std::string> not_drawn;
+  for (const Figure& figure : figures) {
+    if (auto reason = write_figure(folder, figure)) not_drawn = std::move(reason);
+  }
+  return not_drawn;
 }
 
 void remove_figures(const fs::path& folder) {

@@ -46,6 +46,10 @@ struct Figure {
 // Returns why the last step failed, as it does without gnuplot, or nothing.
 std::optional<std::string> write_figure(const fs::path& folder, const Figure& figure);
 
+// Writes them all, and returns the last such reason.
+std::optional<std::string> write_figures(const fs::path& folder,
+                                         const std::vector<Figure>& figures);
+
 // Removes the files that write_figure made, and the folder if that leaves it empty.
 void remove_figures(const fs::path& folder);
 

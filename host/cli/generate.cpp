@@ -1,0 +1,59 @@
+// `winding generate`: the rings that a run with the same settings would use.
+#include <fmt/format.h>
+
+#include "host/cli/commands.hpp"
+#include "host/cli/output_file.hpp"
+#include "host/core/profile_range.hpp"
+#include "host/io/sample_files.hpp"
+#include "host/train/engine_setup.hpp"
+
+namespace winding {
+namespace {
+
+OutputArray label_array(const std::string& name, const RingRecipe& rings,
+                        std::int32_t (*label)(Pattern)) {
+  return array_by_rows<std::int32_t>(name, {rings.count()},
+                                     [=](std::int64_t first, std::int64_t count) {
+                                       std::vector<std::int32_t> labels;
+                                       for (std::int64_t i = first; i < first + count; ++i) {
+                                         labels.push_back(label(rings.pattern_of(i)));
+                                       }
+                                       return labels;
+                                     });
+}
+
+Output generate(const Invocation& invocation) {
+  const Settings settings = invocation.settings();
+  const std::string split = invocation.text("--split", "train");
+  if (split != "train" && split != "test") {
+    throw InputError("--split must be train or test, not '" + split + "'");
+  }
+  const RingRecipe rings = settings.rings(split == "train" ? Split::train : Split::test);
+  const double bytes = static_cast<double>(rings.count()) * (2 * rings.sites + 1) * sizeof(float);
+  const auto engine = engine_for(settings, {.data_bytes = bytes}, "lower --per-pattern");
+  const fs::path out = output_file(invocation);
+
+  const ProfileRange range("generate");
+  write_npz(out, {dataset_array("x", *engine, engine->draw({.rings = rings}, rings.seed)),
+                  label_array("charge", rings, [](Pattern pattern) { return pattern.charge(); }),
+                  label_array("pattern", rings, [](Pattern pattern) { return pattern.number; })});
+  return {
+      Json::object({{"engine", engine->name()},
+                    {"out", out.string()},
+                    {"split", split},
+                    {"count", rings.count()},
+                    {"sites", rings.sites}}),
+      fmt::format("Wrote {} rings of {} sites to {}\n", rings.count(), rings.sites, out.string())};
+}
+
+}  // namespace
+
+Command generate_command() {
+  return {"generate",
+          "Write rings with their charges and sign patterns",
+          {Group::data},
+          output_options({{"--split", "train (the default) or test"}}, Option::Kind::required),
+          generate};
+}
+
+}  // namespace winding

@@ -1,0 +1,46 @@
+// `winding report`: draws the figures of a run or a sweep again, from its folder alone.
+#include "host/cli/commands.hpp"
+#include "host/report/run_report.hpp"
+#include "host/report/sweep_report.hpp"
+
+namespace winding {
+namespace {
+
+Output report_on(const Sweep& sweep) {
+  const SweepReport report = report_sweep(sweep);
+  Output output{report.json, report.text};
+  for (const SweepMember& member : sweep.members) {
+    if (!member.finished()) continue;
+    if (auto reason = write_run_figures(member.folder, member.folder.read_results())) {
+      output.failure = std::move(reason);
+    }
+  }
+  return output;
+}
+
+Output report(const Invocation& invocation) {
+  const RunFolder folder{invocation.text("DIR")};
+  if (const fs::path sweep = Sweep::config_in(folder.path); fs::exists(sweep)) {
+    return report_on(read_sweep(sweep, {}, folder.path));
+  }
+  if (!folder.holds_a_run()) throw InputError(folder.path.string() + " is not a run folder");
+  const bool finished = fs::exists(folder.results());
+  const Json results = finished ? folder.read_results() : Json::object();
+  return {results,
+          finished ? run_summary(folder, results)
+                   : "The run has not finished; its loss so far is in " +
+                         folder.figures().string() + "\n",
+          write_run_figures(folder, results)};
+}
+
+}  // namespace
+
+Command report_command() {
+  return {"report",
+          "Draw the figures of a run or a sweep again",
+          {},
+          {{"DIR", "The folder", Option::Kind::required}},
+          report};
+}
+
+}  // namespace winding

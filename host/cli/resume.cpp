@@ -1,0 +1,27 @@
+// `winding resume`: carries on a stopped run.
+#include "host/cli/commands.hpp"
+#include "host/io/sweep_folder.hpp"
+#include "host/report/run_report.hpp"
+#include "host/train/runs.hpp"
+
+namespace winding {
+namespace {
+
+Output resume(const Invocation& invocation) {
+  const RunFolder folder{invocation.text("DIR")};
+  if (const fs::path sweep = Sweep::config_in(folder.path); fs::exists(sweep)) {
+    return sweep_output(invocation, sweep, folder.path);
+  }
+  const Json results = resume_run(folder, invocation.assignments());
+  return {results, run_summary(folder, results)};
+}
+
+}  // namespace
+
+Command resume_command() {
+  return {"resume",       "Carry on a stopped run or sweep, or extend a run to --epochs N",
+          {Group::probe}, {{"DIR", "The run folder", Option::Kind::required}},
+          resume,         {"epochs"}};
+}
+
+}  // namespace winding

@@ -1,0 +1,32 @@
+// checkpoint.npz: all that `resume` needs.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "host/core/engine.hpp"
+#include "host/io/run_folder.hpp"
+
+namespace winding {
+
+// One network's training so far.
+struct PhaseState {
+  TrainerState trainer;
+  std::vector<EpochRecord> epochs;  // the whole ones
+  double loss_sum = 0;              // of the epoch under way
+  double seconds = 0;               // of the same
+  bool finished = false;
+};
+
+struct Checkpoint {
+  Settings settings;
+  std::map<std::string, PhaseState> phases;  // those that have begun, by name
+};
+
+void write_checkpoint(const fs::path& path, const Checkpoint& checkpoint);
+
+// Throws InputError if the file is damaged, truncated or from a newer version.
+Checkpoint read_checkpoint(const fs::path& path);
+
+}  // namespace winding

@@ -1,0 +1,40 @@
+// model.npz: trained networks, with their weights in PyTorch's layouts.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/core/engine.hpp"
+#include "host/io/files.hpp"
+
+namespace winding {
+
+struct Network {
+  Plan plan;
+  std::vector<float> weights;
+};
+
+// Reads the charge from the encoder's first scaling.shape.channels feature maps.
+struct Probe {
+  Scaling scaling;
+  Network network;
+};
+
+struct Model {
+  Network network;
+  std::vector<Probe> probes;  // by rising number of filters read
+};
+
+void write_model(const fs::path& path, const Model& model);
+
+// `path` is a model.npz or its run folder. A file with the eight arrays of the paper's autoencoder
+// and no layer list is that autoencoder. Throws InputError.
+Model read_model(const fs::path& path);
+
+// The weights for `plan`, from the arrays of its layers' names, whatever else the file holds.
+std::vector<float> read_weights(const fs::path& path, const Plan& plan);
+
+// The file that a MODEL argument stands for.
+fs::path model_path(const fs::path& path);
+
+}  // namespace winding

@@ -1,0 +1,13 @@
+// A plan as the layer list of model.npz.
+#pragma once
+
+#include "host/core/plan.hpp"
+#include "host/io/json.hpp"
+
+namespace winding {
+
+Json plan_to_json(const Plan& plan);
+// Throws InputError.
+Plan plan_from_json(const Json& json);
+
+}  // namespace winding

@@ -1,0 +1,89 @@
+#include "host/io/run_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "host/core/settings_file.hpp"
+#include "host/core/text.hpp"
+
+namespace winding {
+namespace {
+
+constexpr std::int64_t kResultsVersion = 1;
+
+}  // namespace
+
+bool RunFolder::holds_a_run() const {
+  const std::vector<fs::path> all = files();
+  return std::any_of(all.begin(), all.end(), [](const fs::path& file) { return fs::exists(file); });
+}
+
+std::string RunFolder::command_line(const std::string& command) const {
+  const bool looks_like_a_flag = path.string().starts_with('-');
+  return "winding " + command + " " + shell_word(looks_like_a_flag ? "." / path : path);
+}
+
+Settings RunFolder::read_config() const {
+  return settings_from_toml(read_file(config(), kLongestSettingsFile), config());
+}
+
+std::vector<EpochRecord> RunFolder::read_metrics() const {
+  std::vector<EpochRecord> records;
+  if (!fs::exists(metrics())) return records;
+  std::istringstream lines(read_file(metrics()));
+  // A last line with no line end is still being written.
+  for (std::string line; std::getline(lines, line) && !lines.eof();) {
+    const Json json =
+        Json::parse(line, fmt::format("{}, line {}", metrics().string(), records.size() + 1));
+    records.push_back({json.at("train_loss").number(), json.at("test_loss").number(),
+                       json.at("seconds").number()});
+  }
+  return records;
+}
+
+Json RunFolder::read_results() const {
+  Json json = Json::parse(read_file(results()), results());
+  check_format_version(json.at("format_version").integer(0, INT64_MAX), kResultsVersion, results());
+  return json;
+}
+
+void RunFolder::write_results(Json json) const {
+  write_file(results(), json.set("format_version", kResultsVersion).dump(2) + "\n");
+}
+
+Settings settings_from_toml(const std::string& text, const std::string& source) {
+  const SettingsFile file = parse_single_settings(text, source);
+  Settings settings = resolve_settings(file.values);
+  settings.command = file.command;
+  return settings;
+}
+
+std::string metrics_line(std::size_t epoch, const EpochRecord& record) {
+  const Json line = Json::object({{"epoch", epoch},
+                                  {"train_loss", record.train_loss},
+                                  {"test_loss", record.test_loss},
+                                  {"seconds", record.seconds}});
+  return line.dump() + "\n";
+}
+
+FolderLock::FolderLock(const fs::path& folder, const std::string& file)
+    : descriptor_(open((folder / file).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail_to_write(folder, errno);
+  // Any other error means a file system with no locks, as some clusters have.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(descriptor_);
+    throw FolderInUse(folder.string() + " is locked: it is in use by another winding process");
+  }
+}
+
+FolderLock::~FolderLock() {
+  flock(descriptor_, LOCK_UN);  // a child that another thread is starting shares the descriptor
+  close(descriptor_);
+}
+
+}  // namespace winding

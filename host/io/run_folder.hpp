@@ -1,0 +1,72 @@
+// The files of a run folder, and the lock that keeps a second process out of it.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "host/core/errors.hpp"
+#include "host/core/settings.hpp"
+#include "host/io/files.hpp"
+#include "host/io/json.hpp"
+
+namespace winding {
+
+struct EpochRecord {
+  double train_loss = NAN;  // the mean over the epoch's samples, with dropout on
+  double test_loss = NAN;   // NaN where it was not measured
+  double seconds = 0;
+};
+
+struct RunFolder {
+  fs::path path;
+
+  [[nodiscard]] fs::path config() const { return path / "config.toml"; }
+  [[nodiscard]] fs::path metrics() const { return path / "metrics.jsonl"; }
+  [[nodiscard]] fs::path model() const { return path / "model.npz"; }
+  [[nodiscard]] fs::path checkpoint() const { return path / "checkpoint.npz"; }
+  // Written last, so it marks a finished run.
+  [[nodiscard]] fs::path results() const { return path / "results.json"; }
+  [[nodiscard]] fs::path figures() const { return path / "figures"; }
+  // Every file that a run writes, the figures aside, in the order in which to remove them.
+  [[nodiscard]] std::vector<fs::path> files() const {
+    return {results(), checkpoint(), model(), metrics(), config()};
+  }
+
+  [[nodiscard]] bool holds_a_run() const;
+  // Such as "winding resume 'my run'".
+  [[nodiscard]] std::string command_line(const std::string& command) const;
+
+  // The readers throw InputError.
+  [[nodiscard]] Settings read_config() const;
+  [[nodiscard]] std::vector<EpochRecord> read_metrics() const;
+  [[nodiscard]] Json read_results() const;
+  void write_results(Json json) const;
+};
+
+// The settings of a config.toml, with its `command`.
+Settings settings_from_toml(const std::string& text, const std::string& source);
+
+// A line of metrics.jsonl, with its line end. Epochs count from 1.
+std::string metrics_line(std::size_t epoch, const EpochRecord& record);
+
+// The kernel releases it when the process ends, however that comes about.
+class FolderLock {
+ public:
+  // Throws FolderInUse, or RunError if the folder cannot be written.
+  explicit FolderLock(const fs::path& folder, const std::string& file = ".lock");
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  int descriptor_;
+};
+
+// Another process holds the lock.
+struct FolderInUse : RunError {
+  using RunError::RunError;
+};
+
+}  // namespace winding

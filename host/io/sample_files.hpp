@@ -1,0 +1,19 @@
+// Datasets from and to array files.
+#pragma once
+
+#include "host/core/engine.hpp"
+#include "host/io/array_writer.hpp"
+
+namespace winding {
+
+// The array `x` of a .npz file, or a .npy file: finite values of shape (N, 2, L). `sites` is the L
+// that the reader needs. Throws InputError.
+Samples read_rings(const fs::path& path, int sites);
+
+// (count, channels, width), with the height before the width where it is not 1.
+Dimensions dimensions_of(std::int64_t count, Shape shape);
+
+// Downloads a piece at a time, while the file is written. The engine must outlive the array.
+OutputArray dataset_array(std::string name, Engine& engine, const Dataset& data);
+
+}  // namespace winding

@@ -1,0 +1,112 @@
+#include "host/io/sweep_folder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace winding {
+namespace {
+
+constexpr double kMostMembers = 10'000;
+
+// Leaves one entry for each setting.
+void apply_changes(SettingsFile& file, const Assignments& changes) {
+  std::map<const SettingField*, Assignment> values;
+  for (const Assignment& given : file.values) values[given.field] = given;
+  for (const Assignment& given : changes) values[given.field] = given;
+  std::erase_if(file.lists,
+                [&](const Assignments& list) { return values.contains(list[0].field); });
+  file.values.clear();
+  for (const auto& [field, given] : values) file.values.push_back(given);
+}
+
+SweepMember member_at(std::size_t number, const SettingsFile& file, const fs::path& folder) {
+  Assignments all = file.values;
+  std::vector<std::size_t> places(file.lists.size());
+  for (std::size_t axis = places.size(); axis-- > 0;) {
+    places[axis] = number % file.lists[axis].size();
+    number /= file.lists[axis].size();
+    all.push_back(file.lists[axis][places[axis]]);
+  }
+  Settings settings = resolve_settings(all);
+  settings.command = "run";
+  std::vector<std::string> parts;
+  for (const std::size_t place : places) {
+    const SettingField& field = *file.lists[parts.size()].front().field;
+    const bool is_path = field.kind == SettingField::Kind::path;  // named by its place in the list
+    parts.push_back(field.name + "=" +
+                    (is_path ? std::to_string(place + 1) : to_text(field.value_in(settings))));
+  }
+  const std::string name = parts.empty() ? "run" : fmt::to_string(fmt::join(parts, ","));
+  return {name, {folder / name}, settings};
+}
+
+// Gives each value its setting's own type, and makes paths absolute.
+void normalise(Sweep& sweep) {
+  for (Assignment& given : sweep.file.values) {
+    given.value = given.field->value_in(sweep.members.front().settings);
+  }
+  std::size_t stride = sweep.members.size();
+  for (Assignments& list : sweep.file.lists) {
+    stride /= list.size();
+    std::set<SettingValue> seen;
+    for (Assignment& given : list) {
+      given.value = given.field->value_in(sweep.members[seen.size() * stride].settings);
+      if (seen.insert(given.value).second) continue;
+      throw InputError(fmt::format("{}: the list for {} holds {} twice", given.origin,
+                                   given.field->name, to_text(given.value)));
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> SweepMember::failure() const {
+  try {
+    const std::string text = read_file(failure_file());
+    return text.substr(0, text.find_last_not_of('\n') + 1);
+  } catch (const InputError&) {  // there is none, or its rank has just removed it
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> SweepMember::mismatch() const {
+  if (!fs::exists(folder.config())) return std::nullopt;
+  const Settings stored = folder.read_config();
+  const std::vector<const SettingField*> changed = differences(stored, settings);
+  if (changed.empty()) return std::nullopt;
+  return fmt::format("{} = {}, not {}", changed[0]->name, to_text(changed[0]->value_in(stored)),
+                     to_text(changed[0]->value_in(settings)));
+}
+
+bool Sweep::sweeps(const std::string& name) const {
+  return std::any_of(file.lists.begin(), file.lists.end(),
+                     [&](const Assignments& list) { return list[0].field->name == name; });
+}
+
+bool Sweep::sets(const std::string& name) const {
+  return sweeps(name) ||
+         std::any_of(file.values.begin(), file.values.end(),
+                     [&](const Assignment& one) { return one.field->name == name; });
+}
+
+Sweep read_sweep(const fs::path& toml, const Assignments& changes, const fs::path& folder) {
+  Sweep sweep{folder, parse_settings(read_file(toml, kLongestSettingsFile), toml)};
+  sweep.file.command.clear();
+  apply_changes(sweep.file, changes);
+  double count = 1;
+  for (const Assignments& list : sweep.file.lists) count *= static_cast<double>(list.size());
+  if (count > kMostMembers) {
+    throw InputError(
+        fmt::format("{} spans {} runs; the limit is {}", toml.string(), count, kMostMembers));
+  }
+  for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
+    sweep.members.push_back(member_at(i, sweep.file, folder));
+  }
+  normalise(sweep);
+  return sweep;
+}
+
+}  // namespace winding

@@ -1,0 +1,21 @@
+// Where a sweep stands, and its results as means and spreads over the seeds.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/io/sweep_folder.hpp"
+
+namespace winding {
+
+struct SweepReport {
+  std::vector<std::string> remaining;  // members' names
+  std::vector<std::string> failures;   // "name: cause"
+  Json json;
+  std::string text;
+};
+
+// Once no member remains, it also writes summary.txt and summary.csv.
+SweepReport report_sweep(const Sweep& sweep);
+
+}  // namespace winding

@@ -1,0 +1,13 @@
+add_library(winding_train STATIC
+  crews.cpp
+  engine_setup.cpp
+  experiment.cpp
+  launcher.cpp
+  probes.cpp
+  progress.cpp
+  ring_experiment.cpp
+  runs.cpp
+  shared_launch.cpp
+  sweep.cpp
+  training_run.cpp)
+target_link_libraries(winding_train PUBLIC winding_report winding_engines)

@@ -1,0 +1,239 @@
+#include "host/train/runs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "host/core/machine.hpp"
+#include "host/core/profile_range.hpp"
+#include "host/core/settings_file.hpp"
+#include "host/io/model_file.hpp"
+#include "host/io/sweep_folder.hpp"
+#include "host/report/figure.hpp"
+#include "host/report/run_report.hpp"
+#include "host/train/engine_setup.hpp"
+
+namespace winding {
+namespace {
+
+// Records the engine that `auto` took, since the same bits need the same engine.
+std::unique_ptr<Engine> prepare(Checkpoint& checkpoint, const RunHooks& hooks) {
+  Settings& settings = checkpoint.settings;
+  const Demands demands = experiment_for(settings).demands(settings);
+  if (!settings.init.empty() && settings.command != "probe" &&
+      !checkpoint.phases.contains(kMainPhase)) {
+    read_weights(settings.init, demands.needs.front().plan);
+  }
+  auto engine = engine_for(
+      settings, demands,
+      settings.fresh ? "lower --kept-per-pattern"
+                     : "lower --per-pattern, or draw rings as they are needed with --fresh",
+      hooks);
+  settings.engine = engine->name();
+  return engine;
+}
+
+Json perform(TrainingRun& run, bool quiet) {
+  const Settings& settings = run.settings();
+  Json results = Json::object({{"engine", settings.engine},
+                               {"version", build_version()},
+                               {"commit", build_commit()},
+                               {"hardware", hardware_of(run.engine(), settings)}});
+  const Json found = experiment_for(settings).perform(run);
+  run.save();
+  for (const std::string& key : found.keys()) results.set(key, found.at(key));
+  Json seconds = Json::object();
+  for (const auto& [name, phase] : run.phases()) {
+    double total = 0;
+    for (const EpochRecord& epoch : phase.epochs) total += epoch.seconds;
+    seconds.set(name, total);
+  }
+  results.set("training_seconds", seconds);
+  if (settings.profile_steps > 0) results.set("profile_steps", settings.profile_steps);
+
+  const ProfileRange range("report");
+  const std::optional<std::string> not_drawn = write_run_figures(run.folder(), results);
+  stop_if_asked();  // the signal may have reached gnuplot too
+  if (not_drawn && !quiet) {
+    say(*not_drawn + "; to draw the figures later: " + run.folder().command_line("report"));
+  }
+  run.folder().write_results(results);
+  return run.folder().read_results();
+}
+
+// The caller holds the lock.
+Json execute(const RunFolder& folder, Checkpoint checkpoint, Engine& engine,
+             const RunHooks& hooks) {
+  remove_stale_drafts(folder.path);
+  remove_stale_drafts(folder.figures());
+  TrainingRun run(folder, std::move(checkpoint), engine, hooks);
+  const std::string advice = hooks.quiet ? "" : "; to carry on: " + folder.command_line("resume");
+  try {
+    return perform(run, hooks.quiet);
+  } catch (const Interrupted& stop) {
+    run.save();
+    throw Interrupted(stop.what() + (", and saved" + advice));
+  } catch (const Diverged&) {
+    throw;
+  } catch (const RunError& error) {
+    throw RunError(error.what() + advice);
+  }
+}
+
+void require_run(const RunFolder& folder) {
+  if (fs::exists(folder.config()) || fs::exists(folder.checkpoint())) return;
+  throw InputError(folder.path.string() + (fs::is_directory(folder.path)
+                                               ? " is not a run folder: it has no config.toml"
+                                               : ": no such run folder"));
+}
+
+Checkpoint stored_state(const RunFolder& folder) {
+  if (!fs::exists(folder.checkpoint())) return {folder.read_config()};
+  try {
+    return read_checkpoint(folder.checkpoint());
+  } catch (const InputError& error) {
+    throw InputError(fmt::format(
+        "{}. This checkpoint cannot be used; move it away to start again from config.toml",
+        error.what()));
+  }
+}
+
+Settings with_changes(const Settings& stored, const Assignments& changes) {
+  Settings base = stored;
+  base.threads = std::min(base.threads, usable_cores());  // the run may have moved
+  Assignments all = assignments_of(base);
+  all.insert(all.end(), changes.begin(), changes.end());
+  Settings changed = resolve_settings(all);
+  if (changed.preset != stored.preset) {
+    throw InputError("the preset of a run that has begun cannot change; it is " + stored.preset);
+  }
+  changed.command = stored.command;
+  return changed;
+}
+
+void drop_later_phases(Checkpoint& checkpoint) {
+  std::erase_if(checkpoint.phases, [](const auto& phase) { return phase.first != kMainPhase; });
+}
+
+void extend(Checkpoint& checkpoint, Settings& wanted) {
+  if (wanted.command == "probe") wanted.command = "run";
+  drop_later_phases(checkpoint);
+  const auto found = checkpoint.phases.find(kMainPhase);
+  if (found == checkpoint.phases.end()) return;
+  PhaseState& phase = found->second;
+  phase.finished = false;
+  if (phase.trainer.step == 0) return;
+  if (wanted.schedule != "constant" || wanted.profile_steps > 0) {
+    throw InputError(fmt::format(
+        "epochs cannot change from {} to {}: {} fixes a run's length from its first step. Only a "
+        "run with --schedule constant can be extended; or start a new one from this one with "
+        "--init",
+        checkpoint.settings.epochs, wanted.epochs,
+        wanted.profile_steps > 0 ? "--profile-steps" : "the one-cycle schedule"));
+  }
+  if (wanted.epochs <= std::ssize(phase.epochs)) {
+    throw InputError(fmt::format("--epochs counts from the start, and must be above the {} done",
+                                 phase.epochs.size()));
+  }
+}
+
+// Moves the checkpoint to the wanted settings, so that the run ends as if it had begun with them.
+// Returns whether its results will differ.
+bool adopt(Checkpoint& checkpoint, Settings wanted, bool may_extend) {
+  const std::vector<const SettingField*> changed = differences(checkpoint.settings, wanted);
+  for (const SettingField* field : changed) {
+    if (field->group == Group::probe) {
+      drop_later_phases(checkpoint);
+    } else if (field->name == "epochs" && may_extend) {
+      extend(checkpoint, wanted);
+    } else {
+      throw InputError(fmt::format("{} cannot change from {} to {} in a run that has begun",
+                                   field->name, to_text(field->value_in(checkpoint.settings)),
+                                   to_text(field->value_in(wanted))));
+    }
+  }
+  checkpoint.settings = std::move(wanted);
+  return !changed.empty();
+}
+
+Settings stored_settings(const RunFolder& folder, const Checkpoint& checkpoint) {
+  return fs::exists(folder.config()) ? folder.read_config() : checkpoint.settings;
+}
+
+Json reopen(const RunFolder& folder, Checkpoint checkpoint, const RunHooks& hooks) {
+  const auto engine = prepare(checkpoint, hooks);
+  fs::remove(folder.results());
+  return execute(folder, std::move(checkpoint), *engine, hooks);
+}
+
+}  // namespace
+
+Json start_run(const RunFolder& folder, Settings settings, bool force, const RunHooks& hooks) {
+  if (fs::exists(folder.path) && !fs::is_directory(folder.path)) {
+    throw InputError(folder.path.string() + " exists and is not a folder");
+  }
+  if (fs::exists(Sweep::config_in(folder.path))) {
+    throw InputError(folder.path.string() + " holds a sweep; a run needs a folder of its own");
+  }
+  const auto refuse_overwrite = [&] {
+    if (force || !folder.holds_a_run()) return;
+    throw InputError(
+        fmt::format("{} already holds a run; carry on with `{}`, or add --force to "
+                    "overwrite it",
+                    folder.path.string(), folder.command_line("resume")));
+  };
+  std::optional<FolderLock> lock;
+  if (folder.holds_a_run()) lock.emplace(folder.path);  // a live run is the first thing to report
+  refuse_overwrite();
+  std::error_code missing;
+  if (!settings.init.empty() &&
+      fs::equivalent(model_path(settings.init), folder.model(), missing)) {
+    throw InputError("--init names the model that this run would overwrite; use another --out");
+  }
+  Checkpoint checkpoint{std::move(settings)};
+  const auto engine = prepare(checkpoint, hooks);
+  make_folder(folder.path);
+  if (!lock) lock.emplace(folder.path);
+  refuse_overwrite();
+  remove_run(folder);
+  return execute(folder, std::move(checkpoint), *engine, hooks);
+}
+
+void remove_run(const RunFolder& folder) {
+  for (const fs::path& file : folder.files()) fs::remove(file);
+  remove_figures(folder.figures());
+}
+
+Json resume_run(const RunFolder& folder, const Assignments& changes, const RunHooks& hooks) {
+  require_run(folder);
+  const FolderLock lock(folder.path);
+  Checkpoint checkpoint = stored_state(folder);
+  const bool changed =
+      adopt(checkpoint, with_changes(stored_settings(folder, checkpoint), changes), true);
+  if (changed || !fs::exists(folder.results()) || !fs::exists(folder.model())) {
+    return reopen(folder, std::move(checkpoint), hooks);
+  }
+  if (!hooks.quiet) say(folder.path.string() + " has already finished");
+  return folder.read_results();
+}
+
+Json probe_run(const RunFolder& folder, const Assignments& changes) {
+  require_run(folder);
+  const FolderLock lock(folder.path);
+  Checkpoint checkpoint = stored_state(folder);
+  const Settings stored = stored_settings(folder, checkpoint);
+  const auto main = checkpoint.phases.find(kMainPhase);
+  if (!fs::exists(folder.model()) || stored.epochs != checkpoint.settings.epochs ||
+      (main != checkpoint.phases.end() && !main->second.finished)) {
+    throw InputError("the autoencoder has not finished training; first run: " +
+                     folder.command_line("resume"));
+  }
+  adopt(checkpoint, with_changes(stored, changes), false);
+  read_weights(folder.model(), autoencoder_plan(stored.autoencoder()));
+  if (fs::exists(folder.results())) drop_later_phases(checkpoint);
+  checkpoint.settings.command = "probe";
+  return reopen(folder, std::move(checkpoint), {});
+}
+
+}  // namespace winding

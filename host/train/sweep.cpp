@@ -1,0 +1,245 @@
+#include "host/train/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <map>
+#include <numeric>
+#include <thread>
+
+#include "host/core/machine.hpp"
+#include "host/train/crews.hpp"
+#include "host/train/engine_setup.hpp"
+#include "host/train/runs.hpp"
+#include "host/train/shared_launch.hpp"
+
+namespace winding {
+namespace {
+
+using Members = std::vector<const SweepMember*>;
+
+constexpr std::string_view kSharingEngine = "fused";
+
+// The members that ask for one engine, and the threads that work through them.
+class Batch {
+ public:
+  Batch(const Sweep& sweep, Members members)
+      : sweep_(sweep),
+        members_(std::move(members)),
+        shares_done_(members_.size()),
+        progress_({"sweep", "runs", 0, static_cast<double>(members_.size())}) {}
+
+  void run(const std::vector<Crew>& crews) {
+    std::deque<SharedLaunch> launches;
+    std::deque<SharedLaunch::Seat> seats;
+    std::vector<const Crew*> crew_of;
+    for (const Crew& crew : crews) {
+      launches.emplace_back(crew.workers);
+      for (int number = 0; number < crew.workers; ++number) {
+        seats.emplace_back(launches.back(), number);
+        crew_of.push_back(&crew);
+      }
+    }
+    std::vector<std::jthread> workers;
+    try {
+      for (SharedLaunch::Seat& seat : seats) {
+        workers.emplace_back(&Batch::work, this, std::cref(*crew_of[workers.size()]),
+                             std::ref(seat));
+      }
+    } catch (const std::system_error&) {  // under a limit on threads, those that started do it all
+      if (workers.empty()) throw;
+      while (seats.size() > workers.size()) seats.pop_back();
+    }
+    workers.clear();
+    stop_if_asked();
+  }
+
+ private:
+  void work(const Crew& crew, SharedLaunch::Seat& seat) {
+    if (!crew.shares_launches) seat.leave();
+    for (std::size_t i = next_++; i < members_.size() && stop_signal() == 0; i = next_++) {
+      const SweepMember& member = *members_[i];
+      Settings settings = member.settings;
+      if (!sweep_.sweeps("device")) settings.device = crew.device;
+      if (!sweep_.sweeps("threads")) settings.threads = crew.threads_each;
+      const auto run_steps = [&](Engine& engine, Trainer& trainer, std::int64_t steps) {
+        if (engine.name() != kSharingEngine || settings.device != crew.device) seat.leave();
+        return seat.run(engine, trainer, steps);
+      };
+      attempt(member, settings,
+              {.quiet = true, .run_steps = run_steps, .on_progress = [&](double share) {
+                 show(i, share);
+               }});
+      show(i, 1);
+    }
+    seat.leave();
+  }
+
+  static void attempt(const SweepMember& member, const Settings& settings, const RunHooks& hooks) {
+    try {
+      if (!member.folder.holds_a_run()) {
+        start_run(member.folder, settings, false, hooks);
+        return;
+      }
+      Assignments machine = assignments_of(settings);
+      std::erase_if(machine, [](const auto& one) { return one.field->group != Group::machine; });
+      resume_run(member.folder, machine, hooks);
+    } catch (const Interrupted&) {
+      return;  // run() reports it, once
+    } catch (const FolderInUse& error) {
+      say(error.what());
+    } catch (const std::exception& error) {
+      say(member.name + " failed: " + error.what());
+      note_failure(member, error.what());
+    }
+  }
+
+  static void note_failure(const SweepMember& member, const std::string& cause) {
+    try {
+      make_folder(member.folder.path);
+      write_file(member.failure_file(), cause + "\n");
+    } catch (const std::exception& error) {
+      say(error.what());
+    }
+  }
+
+  void show(std::size_t member, double share) {
+    const std::lock_guard lock(mutex_);
+    shares_done_[member] = share;
+    if (!progress_.due()) return;
+    progress_.show(
+        std::accumulate(shares_done_.begin(), shares_done_.end(), 0.0),
+        fmt::format("{} of {} begun", std::min(next_.load(), members_.size()), members_.size()));
+  }
+
+  const Sweep& sweep_;
+  Members members_;
+  std::atomic<std::size_t> next_ = 0;
+  std::mutex mutex_;
+  std::vector<double> shares_done_;
+  Progress progress_;
+};
+
+std::vector<int> devices_for(const Sweep& sweep, const Settings& settings, const Rank& rank) {
+  std::vector<int> devices;
+  if (!sweep.sets("device")) {
+    for (const GpuInfo& gpu : list_gpus()) devices.push_back(gpu.device);
+  }
+  if (devices.empty()) return {settings.device};
+  if (rank.size == 1) return devices;
+  return {devices[static_cast<std::size_t>(rank.local_rank) % devices.size()]};
+}
+
+Workload workload_of(const Sweep& sweep, const Members& members, const Rank& rank) {
+  Workload work{.members = static_cast<int>(members.size()),
+                .threads = members.front()->settings.threads,
+                .free_host_bytes = free_host_memory() / rank.local_size};
+  // Ranks that the launcher did not bind all see every core.
+  if (!sweep.sets("threads") &&
+      work.threads == static_cast<int>(std::thread::hardware_concurrency())) {
+    work.threads = std::max(work.threads / rank.local_size, 1);
+  }
+  for (const SweepMember* member : members) {
+    const Demands demands = experiment_for(member->settings).demands(member->settings);
+    work.data_bytes = std::max(work.data_bytes, demands.data_bytes);
+    work.model_bytes = std::max(work.model_bytes, demands.model_bytes());
+  }
+  return work;
+}
+
+std::vector<Crew> crews_for(const Sweep& sweep, const Members& members, const Rank& rank) {
+  const Workload work = workload_of(sweep, members, rank);
+  Settings first = members.front()->settings;
+  const std::vector<int> devices = devices_for(sweep, first, rank);
+  first.device = devices.front();
+  try {
+    const std::string engine =
+        engine_for(first, experiment_for(first).demands(first), "", {.quiet = true})->name();
+    std::vector<Crew> crews{cpu_crew(work)};
+    if (runs_on_gpu(engine)) {
+      std::vector<GpuRoom> gpus;
+      gpus.reserve(devices.size());
+      for (const int device : devices) {
+        gpus.push_back({device, make_engine(engine, {1, device})->free_memory()});
+      }
+      crews = gpu_crews(work, gpus, engine == kSharingEngine);
+    }
+    for (const Crew& crew : crews) {
+      say(fmt::format("engine: {}, {} at a time on {}", engine, crew.workers,
+                      runs_on_gpu(engine) ? fmt::format("GPU {}", crew.device) : cpu_name()));
+    }
+    return crews;
+  } catch (const std::runtime_error&) {  // each member that this concerns will report it
+    return {{.device = first.device, .threads_each = work.threads}};
+  }
+}
+
+void check_before_writing(const Sweep& sweep, bool force) {
+  if (fs::exists(sweep.path) && !fs::is_directory(sweep.path)) {
+    throw InputError(sweep.path.string() + " exists and is not a folder");
+  }
+  if (fs::exists(RunFolder{sweep.path}.metrics())) {
+    throw InputError(sweep.path.string() +
+                     " holds a single run; a sweep needs a folder of its own");
+  }
+  if (!force && (fs::exists(sweep.csv()) || fs::exists(sweep.table())) &&
+      !fs::exists(Sweep::config_in(sweep.path))) {
+    throw InputError(sweep.path.string() +
+                     " holds a summary that no sweep wrote; add --force to "
+                     "overwrite it");
+  }
+  for (const SweepMember& member : sweep.members) {
+    experiment_for(member.settings).demands(member.settings);
+    if (force) continue;
+    if (const auto difference = member.mismatch()) {
+      throw InputError(
+          fmt::format("{} holds a run with {}; use another --out, or add --force to "
+                      "start the sweep anew",
+                      member.folder.path.string(), *difference));
+    }
+  }
+}
+
+}  // namespace
+
+int run_sweep(const Sweep& sweep, const Rank& rank, bool force) {
+  check_before_writing(sweep, force);
+  make_folder(sweep.path);
+  const FolderLock lock(sweep.path, fmt::format(".lock-{}", rank.rank));
+  const std::string advice = "; to carry on: " + RunFolder{sweep.path}.command_line("resume");
+  const StopGuard guard([&] { say("winding: stopped" + advice); });
+  write_file(Sweep::config_in(sweep.path), to_toml(sweep.file));
+
+  std::map<std::string, Members> by_engine;
+  int count = 0;
+  for (auto i = static_cast<std::size_t>(rank.rank); i < sweep.members.size();
+       i += static_cast<std::size_t>(rank.size)) {
+    const SweepMember& member = sweep.members[i];
+    if (force && member.folder.holds_a_run()) {
+      const FolderLock member_lock(member.folder.path);
+      remove_run(member.folder);
+    }
+    std::error_code no_folder;
+    fs::remove(member.failure_file(), no_folder);
+    if (member.finished()) continue;
+    by_engine[member.settings.engine].push_back(&member);
+    ++count;
+  }
+  say(fmt::format("sweep: {} runs; {} to do{}", sweep.members.size(), count,
+                  rank.size > 1 ? fmt::format(" on rank {} of {}", rank.rank, rank.size) : ""));
+  if (count > 0) {
+    for (const fs::path& stale : {sweep.table(), sweep.csv()}) fs::remove(stale);
+  }
+  try {
+    for (const auto& [engine, members] : by_engine) {
+      Batch(sweep, members).run(crews_for(sweep, members, rank));
+    }
+  } catch (const Interrupted& stop) {
+    throw Interrupted(stop.what() + (", and saved" + advice));
+  }
+  return count;
+}
+
+}  // namespace winding

@@ -1,0 +1,14 @@
+// Runs one rank's share of a sweep. Ranks share nothing but the folder, and never wait.
+#pragma once
+
+#include "host/io/sweep_folder.hpp"
+#include "host/train/launcher.hpp"
+
+namespace winding {
+
+// Takes the members whose number is `rank` modulo the size. Skips the finished ones, resumes those
+// that have begun, and leaves a failure.txt in each that fails. `force` starts them all anew.
+// Returns how many it tried. Throws Interrupted once the members under way are saved.
+int run_sweep(const Sweep& sweep, const Rank& rank, bool force);
+
+}  // namespace winding
