@@ -25,6 +25,7 @@ add_subdirectory(host/report)
 add_subdirectory(host/bench)
 add_subdirectory(host/train)
 add_subdirectory(host/cli)
+include(cmake/install.cmake)
 
 if(WINDING_TESTS)
   enable_testing()

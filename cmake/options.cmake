@@ -1,9 +1,19 @@
 # The compiler options that every target shares, as the target winding_options.
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-
 add_library(winding_options INTERFACE)
 target_include_directories(winding_options INTERFACE ${PROJECT_SOURCE_DIR})
-target_include_directories(winding_options SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
+
+# Host code takes Philox from Random123 or, since conda-forge lacks that, from cuRAND's header.
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(RANDOM123_INCLUDE_DIR)
+  target_include_directories(winding_options SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
+else()
+  find_package(CUDAToolkit QUIET)
+  if(NOT CUDAToolkit_FOUND)
+    message(FATAL_ERROR "Random123 (librandom123-dev) or the CUDA Toolkit is needed.")
+  endif()
+  target_include_directories(winding_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(winding_options INTERFACE WINDING_CURAND_PHILOX)
+endif()
 
 # Without contraction, a formula gives the same bits wherever it is inlined. The two -fno flags
 # change no result, and let loops with roots and roundings vectorise.

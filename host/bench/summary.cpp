@@ -97,7 +97,9 @@ std::string BenchSummary::table() const {
   }
   return table_text(lines) +
          "Times and bytes (in to the GPU, out of it) are for a step where there is a batch, and "
-         "otherwise for a pass.\n";
+         "otherwise for a pass.\nThe share of the peak counts every multiply-add, so an engine "
+         "that "
+         "skips zeros can pass 100%.\n";
 }
 
 Figure BenchSummary::chart() const {

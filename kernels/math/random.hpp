@@ -1,7 +1,7 @@
 // Addressed random numbers: Philox4x32-10 of (seed, purpose, item, element).
 //
 // Nothing is drawn in sequence, so results do not depend on the engine, the thread count or an
-// interruption. nvcc takes Philox from cuRAND and other compilers from Random123; the bits agree.
+// interruption. Philox comes from cuRAND or, on the host, from Random123; the bits agree.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +9,10 @@
 #include "kernels/math/elementary.hpp"
 #include "kernels/math/portable.hpp"
 
-#ifdef __CUDACC__
-#define QUALIFIERS static __forceinline__ __host__ __device__
+#if defined(__CUDACC__) || defined(WINDING_CURAND_PHILOX)
+#define QUALIFIERS static WINDING_HD
+#include <vector_types.h>
+// cuRAND's header needs those types.
 #include <curand_philox4x32_x.h>
 #else
 #define R123_USE_SSE 0  // its SSE types are unused, and cost a second in every file
@@ -40,7 +42,7 @@ struct RandomBits {
 WINDING_HD RandomBits philox(RandomBits counter, std::uint64_t key) {
   const auto low = static_cast<std::uint32_t>(key);
   const auto high = static_cast<std::uint32_t>(key >> 32);
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(WINDING_CURAND_PHILOX)
   const uint4 bits =
       curand_Philox4x32_10({counter.x, counter.y, counter.z, counter.w}, {low, high});
   return {bits.x, bits.y, bits.z, bits.w};

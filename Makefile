@@ -1,0 +1,46 @@
+# Short names for CMake's commands. Each installs the packages that it lacks first.
+#   make            build/winding
+#   make run        the paper's experiment, in a new folder under runs/
+#   make test       the tests
+#   make bench      winding's timings, and those of JAX and PyTorch beside them
+#   make gpu-check  the tests, sanitizers, cross-check and benchmarks on a GPU
+# CMAKE_ARGS goes to CMake, and ARGS to `winding run`. PYTHON names one that has the peers.
+
+BUILD ?= build
+PYTHON ?= .venv/bin/python
+STAMP := $(shell date +%Y%m%d-%H%M%S)
+export CMAKE_GENERATOR ?= Ninja
+
+.NOTPARALLEL:
+.PHONY: all run all-programs test bench gpu-check clean
+
+all:
+	@scripts/install-packages program
+	cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-DWINDING_TESTS=OFF) $(CMAKE_ARGS)
+	cmake --build $(BUILD) --target winding
+
+run: all
+	$(BUILD)/winding run --out runs/$(STAMP) $(ARGS)
+
+all-programs:
+	@scripts/install-packages program tests
+	cmake -S . -B $(BUILD) -DWINDING_TESTS=ON $(CMAKE_ARGS)
+	cmake --build $(BUILD)
+
+test: all-programs
+	@scripts/run-tests $(BUILD)
+
+bench: all $(PYTHON)
+	$(BUILD)/winding bench --out runs/bench-$(STAMP)
+	$(PYTHON) bench/compare.py --winding $(BUILD)/winding --out runs/bench-$(STAMP)
+
+gpu-check: all-programs $(PYTHON)
+	BUILD=$(BUILD) PYTHON=$(PYTHON) OUT=runs/gpu-check-$(STAMP) scripts/gpu-check
+
+clean:
+	cmake --build $(BUILD) --target clean
+
+# Make sees the date of the interpreter that the link points to, so the script decides what is stale.
+.PHONY: $(PYTHON)
+.venv/bin/python:
+	@scripts/install-peers

@@ -1,0 +1,33 @@
+# Everything that builds and tests winding, with no root:
+#   conda env create -f environment.yml && conda activate winding && make run
+name: winding
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake>=3.25
+  - make
+  - ninja
+  - pkg-config
+  - cli11
+  - fmt
+  - libhwy
+  - libzip
+  - nlohmann_json
+  - tomlplusplus
+  - gnuplot
+  # For the GPU engines. With a driver older than 580, ask for cuda-version=12.
+  - cuda-version=13
+  - cuda-nvcc
+  - cuda-cudart-dev
+  - cuda-cudart-static
+  - cuda-nvtx-dev
+  - cuda-profiler-api
+  - libcublas-dev
+  - libcurand-dev
+  - cudnn=9
+  # For the tests.
+  - gtest
+  - gmock
+  - libboost-devel
