@@ -1,6 +1,6 @@
 """Checks winding's outputs and weight updates against PyTorch's, through model.npz.
 
-Each step takes the whole of a small file, with dropout off, so that the two need share no
+Each step takes the whole of a small training set, with dropout off, so that the two need share no
 random numbers. PyTorch runs on the CPU in float64.
 """
 
@@ -17,7 +17,7 @@ from torch_peer import Weights, features, reconstruction
 from workload import load_weights
 
 TOLERANCE = 1e-3  # relative, in each array's 2-norm
-RINGS = 21
+FEW_RINGS = {"per_pattern": 1, "max_segments": 3}
 STEPS = 10
 RECIPES = [  # optimizer, schedule, rate
     ("sgd", "constant", 0.5),
@@ -59,9 +59,8 @@ def agree(title: str, found: Weights, expected: Weights) -> bool:
 
 def check(winding: Winding, engine: str, folder: Path) -> bool:
     data, first, encoded = folder / "data.npz", folder / "start", folder / "encoded.npz"
-    winding("generate", out=folder / "all.npz", per_pattern=1, engine="cpu")
-    np.savez(data, x=np.load(folder / "all.npz")["x"][:: 63 // RINGS])
-    winding("train", out=first, epochs=0, per_pattern=1, engine="cpu")
+    winding("generate", out=data, engine="cpu", **FEW_RINGS)
+    winding("train", out=first, epochs=0, engine="cpu", **FEW_RINGS)
     rings = torch.tensor(np.load(data)["x"], dtype=torch.float64)
     start = weights_in(first)
 
@@ -69,8 +68,8 @@ def check(winding: Winding, engine: str, folder: Path) -> bool:
         return {name: array - start[name] for name, array in weights.items()}
 
     passed = True
-    flags = {"engine": engine, "data": data, "holdout": 0, "init": first, "dropout": 0}
-    flags |= {"batch": RINGS, "epochs": STEPS}
+    flags = {"engine": engine, "init": first, "dropout": 0, "batch": len(rings), "epochs": STEPS}
+    flags |= FEW_RINGS
     for method, schedule, rate in RECIPES:
         run = folder / f"{method}-{schedule}"
         winding("train", out=run, optimizer=method, schedule=schedule, lr=rate, **flags)
