@@ -27,20 +27,31 @@ HWY_INLINE Vector denominator(Vector square, float scale) {
   return hn::MulAdd(hn::Sqrt(square), all(scale), all(kEpsilon));
 }
 
-// sgd_update or adam_update, on a vector.
-HWY_INLINE void update(const Sink& sink, Index at, Vector gradient) {
-  Vector change = gradient;
-  if (sink.mean != nullptr) {
-    const Vector old_mean = in_register(load(sink.mean + at));
+// sgd_update or adam_update, on `size` parameters from `at` on.
+HWY_INLINE void update(const Sink& sink, Index at, const float* gradients, Index size) {
+  const StepScalars scalars = sink.scalars;
+  float* const weights = sink.weights + at;
+  const auto descend = [=](Index i, Vector slope) HWY_ATTR {
+    store(hn::NegMulAdd(all(scalars.step_size), slope, load(weights + i)), weights + i);
+  };
+  if (sink.mean == nullptr) {
+#pragma GCC unroll 1
+    for (Index i = 0; i < size; i += kLanes) descend(i, load(gradients + i));
+    return;
+  }
+  float* const means = sink.mean + at;
+  float* const squares = sink.square + at;
+#pragma GCC unroll 1
+  for (Index i = 0; i < size; i += kLanes) {
+    const Vector gradient = load(gradients + i);
+    const Vector old_mean = in_register(load(means + i));
     const Vector mean = hn::MulAdd(all(1 - kBeta1), hn::Sub(gradient, old_mean), old_mean);
     const Vector square = hn::MulAdd(hn::Mul(all(1 - kBeta2), gradient), gradient,
-                                     hn::Mul(all(kBeta2), load(sink.square + at)));
-    store(mean, sink.mean + at);
-    store(square, sink.square + at);
-    change = hn::Div(mean, denominator(square, sink.scalars.root_scale));
+                                     hn::Mul(all(kBeta2), load(squares + i)));
+    store(mean, means + i);
+    store(square, squares + i);
+    descend(i, hn::Div(mean, denominator(square, scalars.root_scale)));
   }
-  store(hn::NegMulAdd(all(sink.scalars.step_size), change, load(sink.weights + at)),
-        sink.weights + at);
 }
 
 template <int N>
@@ -50,21 +61,15 @@ HWY_INLINE void deliver(const Sink& sink, Index at, Vectors<N>& sums) {
     WINDING_UNROLL
     for (int n = 0; n < N; ++n) sums[n] = hn::Add(sums[n], load(partial + n * kLanes));
   }
-  if (sink.weights == nullptr) {
-    WINDING_UNROLL
-    for (int n = 0; n < N; ++n) store(sums[n], sink.partials + at + n * kLanes);
-    return;
-  }
-  // A rolled loop keeps the code small, and the registers free for the optimizer's constants.
   HWY_ALIGN std::array<float, N * kLanes> gradient;
+  float* to = sink.weights != nullptr ? gradient.data() : sink.partials + at;
   WINDING_UNROLL
-  for (int n = 0; n < N; ++n) store(sums[n], &gradient[n * kLanes]);
-#pragma GCC unroll 1
-  for (Index i = 0; i < N * kLanes; i += kLanes) update(sink, at + i, load(&gradient[i]));
+  for (int n = 0; n < N; ++n) store(sums[n], to + n * kLanes);
+  if (sink.weights != nullptr) update(sink, at, to, N * kLanes);
 }
 
-void settle(const float* gradient, Index size, const Sink& target, Index offset) {
-  const Sink sink = target;
+void settle(const float* gradient, Index size, const Sink& sink, Index offset) {
+  if (sink.addends == 0 && sink.weights != nullptr) return update(sink, offset, gradient, size);
   for (Index i = 0; i < size; i += kLanes) {
     Vectors<1> sums{load(gradient + i)};
     deliver<1>(sink, offset + i, sums);
@@ -276,15 +281,18 @@ HWY_NOINLINE void products_all(const Products p, Index first = 0) {
 
 void products(const Products& p) { products_all(p); }
 
-int mark_alive(const float* values, int rows, Index pitch, std::uint64_t* by_row,
+int mark_alive(const float* values, int rows, int units, std::uint64_t* by_row,
                std::uint64_t* by_unit) {
+  const auto pitch = round_up<Index>(units, kLine);
   const auto words = ceil_div<Index>(pitch, 64);
   std::memset(by_row, 0, rows * words * sizeof *by_row);
-  for (Index u = 0; u < pitch; u += kLanes) {
+  for (Index u = 0; u < units; u += kLanes) {
+    // NaN is alive, except in the padding, where it may have spread.
+    const auto real = hn::FirstN(Floats(), lesser(units - u, kLanes));
     auto live_rows = hn::Zero(Words());
     auto row_bit = hn::Set(Words(), 1);
     for (Index r = 0; r < rows; ++r, row_bit = hn::Add(row_bit, row_bit)) {
-      const auto alive = hn::Not(hn::Eq(load(values + r * pitch + u), zero()));  // NaN is alive
+      const auto alive = hn::AndNot(hn::Eq(load(values + r * pitch + u), zero()), real);
       live_rows =
           hn::IfThenElse(hn::RebindMask(Words(), alive), hn::Or(live_rows, row_bit), live_rows);
       std::array<std::uint8_t, 8> bytes{};

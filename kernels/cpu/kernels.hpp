@@ -65,9 +65,9 @@ struct DenseKernels {
   // Result i goes to the sink at offset + i·pitch.
   void (*combine)(const Combination&, const Sink&, Index offset);
   void (*products)(const Products&);
-  // Marks the values that are not zero, in by_row (rows, ⌈pitch/64⌉) and by_unit (pitch), and
+  // Marks the values that are not zero, in by_row (rows, ⌈units/64⌉) and by_unit (pitch), and
   // returns their number.
-  int (*mark_alive)(const float* values, int rows, Index pitch, std::uint64_t* by_row,
+  int (*mark_alive)(const float* values, int rows, int units, std::uint64_t* by_row,
                     std::uint64_t* by_unit);
   // Passes `size` gradients to the sink at `offset`.
   void (*settle)(const float* gradient, Index size, const Sink&, Index offset);

@@ -76,7 +76,7 @@ class DenseStage final : public Stage {
   [[nodiscard]] Index out_pitch() const { return by_input_ ? row_pitch_ : unit_pitch_; }
 
   void find_alive(const Tile& tile, const float* units) {
-    skips_ = is_sparse_ && kernels().mark_alive(units, tile.rows, unit_pitch_, by_row_.data(),
+    skips_ = is_sparse_ && kernels().mark_alive(units, tile.rows, units_, by_row_.data(),
                                                 by_unit_.data()) <= kMostAlive * tile.rows * units_;
   }
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <thread>
+#include <condition_variable>
+#include <ctime>
+#include <mutex>
 #include <vector>
 
 #include "host/engines/cpu/processor.hpp"
@@ -15,16 +17,105 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A thread that has waited this long takes the shares that no other has begun.
-constexpr std::chrono::microseconds kPatience{20};
-// It spins for half as long as it worked, or at least this long, and then naps. OpenMP's barrier
-// spins for milliseconds, on a core that the awaited thread may need. Yielding is no better: it
-// gives any other busy process a whole time slice.
-constexpr std::chrono::microseconds kShortestSpin{100};
-constexpr std::chrono::microseconds kNap{50};
+using namespace std::chrono_literals;
 
 struct alignas(128) Counter {
   std::atomic<std::int64_t> value{0};
+};
+
+// Measures the time that this thread wanted its core and did not have it.
+class LostTime {
+ public:
+  // What was lost in the last millisecond or more, if that is over a quarter of it.
+  Clock::duration take(Clock::time_point now) {
+    const Clock::duration window = now - since_;
+    if (window < 1ms) return {};
+    const Clock::duration used = cpu_time();
+    const Clock::duration lost = window - (used - used_);
+    since_ = now;
+    used_ = used;
+    return lost > window / 4 ? lost : Clock::duration{};
+  }
+  void excuse(Clock::duration asleep) { since_ += asleep; }
+
+ private:
+  static Clock::duration cpu_time() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  }
+
+  Clock::time_point since_ = Clock::now();
+  Clock::duration used_ = cpu_time();
+};
+
+// OpenMP's barrier needs every thread, and spins for milliseconds on a core that a late one may
+// need. Here a phase needs only its shares, whoever does them.
+class Team {
+ public:
+  Team(int shares, std::int64_t phases, const std::function<void(std::int64_t, int)>& work)
+      : shares_(shares), phases_(phases), work_(work), begun_(shares) {}
+
+  void join(int member, int members) {
+    const FlushDenormals flush;
+    LostTime lost_time;
+    for (std::int64_t phase = 0; phase < phases_; phase = ended_.value / shares_) {
+      const Clock::time_point start = Clock::now();
+      take_shares(phase, member, members);
+      const Clock::time_point done = Clock::now();
+      // A thread that keeps losing its core holds up the rest, so it sits out for a while.
+      if (const Clock::duration lost = lost_time.take(done); lost > 0s) {
+        if (++resting_ < members)
+          lost_time.excuse(sleep(std::min<Clock::duration>(8 * lost, 30ms)));
+        --resting_;
+      }
+      if (!spin(phase, done + 2us)) take_shares(phase, 0, 1);
+      if (spin(phase, done + std::max<Clock::duration>((done - start) / 2, 100us))) continue;
+      while (!has_ended(phase)) lost_time.excuse(sleep(50us));
+    }
+    const std::lock_guard lock(mutex_);
+    finish_.notify_all();
+  }
+
+ private:
+  [[nodiscard]] bool has_ended(std::int64_t phase) const {
+    return ended_.value >= (phase + 1) * shares_;
+  }
+
+  void take_shares(std::int64_t phase, int first, int stride) {
+    for (int share = first; share < shares_; share += stride) {
+      std::atomic<std::int64_t>& begun = begun_[share].value;
+      std::int64_t expected = phase;
+      if (begun != phase || !begun.compare_exchange_strong(expected, phase + 1)) continue;
+      work_(phase, share);
+      ++ended_.value;
+    }
+  }
+
+  // Returns whether the phase has ended.
+  [[nodiscard]] bool spin(std::int64_t phase, Clock::time_point until) const {
+    while (!has_ended(phase)) {
+      if (Clock::now() > until) return false;
+    }
+    return true;
+  }
+
+  // Wakes early if the last phase ends, and returns how long it slept.
+  Clock::duration sleep(Clock::duration length) {
+    const Clock::time_point start = Clock::now();
+    std::unique_lock lock(mutex_);
+    finish_.wait_for(lock, length, [&] { return has_ended(phases_ - 1); });
+    return Clock::now() - start;
+  }
+
+  Counter ended_;  // shares, over all phases
+  int shares_;
+  std::int64_t phases_;
+  const std::function<void(std::int64_t, int)>& work_;
+  std::vector<Counter> begun_;  // phases, for each share
+  std::atomic<int> resting_{0};
+  std::mutex mutex_;
+  std::condition_variable finish_;
 };
 
 }  // namespace
@@ -36,34 +127,9 @@ void run_phases(int shares, std::int64_t phases,
     for (std::int64_t phase = 0; phase < phases; ++phase) work(phase, 0);
     return;
   }
-  std::vector<Counter> begun(shares);  // phases, for each share
-  Counter ended;                       // shares, over all phases
+  Team team(shares, phases, work);
 #pragma omp parallel num_threads(std::min(shares, omp_get_num_procs()))
-  {
-    const FlushDenormals flush;
-    for (std::int64_t phase = 0; phase < phases; phase = ended.value / shares) {
-      const auto take = [&](int first, int stride) {
-        for (int share = first; share < shares; share += stride) {
-          std::int64_t expected = phase;
-          if (begun[share].value != phase ||
-              !begun[share].value.compare_exchange_strong(expected, phase + 1)) {
-            continue;
-          }
-          work(phase, share);
-          ++ended.value;
-        }
-      };
-      const Clock::time_point start = Clock::now();
-      take(omp_get_thread_num(), omp_get_num_threads());
-      const Clock::time_point since = Clock::now();
-      const auto spin = std::max<Clock::duration>((since - start) / 2, kShortestSpin);
-      while (ended.value < (phase + 1) * shares) {
-        const Clock::duration waited = Clock::now() - since;
-        if (waited > spin) std::this_thread::sleep_for(kNap);
-        if (waited > kPatience) take(0, 1);
-      }
-    }
-  }
+  team.join(omp_get_thread_num(), omp_get_num_threads());
 }
 
 void run_items(int shares, std::int64_t items, const std::function<void(std::int64_t, int)>& work) {
