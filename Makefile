@@ -6,7 +6,7 @@
 #   make gpu-check  the tests, sanitizers, cross-check and benchmarks on a GPU
 # CMAKE_ARGS goes to CMake, and ARGS to `winding run`. PYTHON names one that has the peers.
 
-BUILD ?= build
+BUILD_DIR ?= build
 PYTHON ?= .venv/bin/python
 STAMP := $(shell date +%Y%m%d-%H%M%S)
 export CMAKE_GENERATOR ?= Ninja
@@ -16,29 +16,29 @@ export CMAKE_GENERATOR ?= Ninja
 
 all:
 	@scripts/install-packages program
-	cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-DWINDING_TESTS=OFF) $(CMAKE_ARGS)
-	cmake --build $(BUILD) --target winding
+	cmake -S . -B $(BUILD_DIR) $(if $(wildcard $(BUILD_DIR)/CMakeCache.txt),,-DWINDING_TESTS=OFF) $(CMAKE_ARGS)
+	cmake --build $(BUILD_DIR) --target winding
 
 run: all
-	$(BUILD)/winding run --out runs/$(STAMP) $(ARGS)
+	$(BUILD_DIR)/winding run --out runs/$(STAMP) $(ARGS)
 
 all-programs:
 	@scripts/install-packages program tests
-	cmake -S . -B $(BUILD) -DWINDING_TESTS=ON $(CMAKE_ARGS)
-	cmake --build $(BUILD)
+	cmake -S . -B $(BUILD_DIR) -DWINDING_TESTS=ON $(CMAKE_ARGS)
+	cmake --build $(BUILD_DIR)
 
 test: all-programs
-	@scripts/run-tests $(BUILD)
+	@scripts/run-tests $(BUILD_DIR)
 
 bench: all $(PYTHON)
-	$(BUILD)/winding bench --out runs/bench-$(STAMP)
-	$(PYTHON) bench/compare.py --winding $(BUILD)/winding --out runs/bench-$(STAMP)
+	$(BUILD_DIR)/winding bench --out runs/bench-$(STAMP)
+	$(PYTHON) bench/compare.py --winding $(BUILD_DIR)/winding --out runs/bench-$(STAMP)
 
 gpu-check: all-programs $(PYTHON)
-	BUILD=$(BUILD) PYTHON=$(PYTHON) OUT=runs/gpu-check-$(STAMP) scripts/gpu-check
+	BUILD_DIR=$(BUILD_DIR) PYTHON=$(PYTHON) OUT=runs/gpu-check-$(STAMP) scripts/gpu-check
 
 clean:
-	cmake --build $(BUILD) --target clean
+	cmake --build $(BUILD_DIR) --target clean
 
 # Make sees the date of the interpreter that the link points to, so the script decides what is stale.
 .PHONY: $(PYTHON)

@@ -6,6 +6,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from product import Json
 from results import PEERS, case_title, fastest, load, microseconds
@@ -28,7 +29,7 @@ def draw_case(axes: Axes, case: Json, hardware: str) -> None:
         style = {"color": OURS, "fontweight": "bold"} if ours else {}
         axes.text(length + 0.02, place, label, va="center", **style)
     axes.set_yticks(range(len(rows)), [row["family"] for row in rows])
-    axes.set(xlim=(0, 1.3), ylim=(len(rows) - 0.5, -0.5), xticks=[])
+    axes.set(xlim=(0, 1.25), ylim=(len(rows) - 0.5, -0.5), xticks=[])
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     axes.set_title(case_title(case), loc="left", fontsize=11, fontweight="bold", pad=17)
@@ -38,9 +39,10 @@ def draw_case(axes: Axes, case: Json, hardware: str) -> None:
 def draw(paths: list[Path], out: Path) -> None:
     matplotlib.rcParams.update({"text.color": TEXT, "svg.hashsalt": "0", "text.parse_math": False})
     records = sorted(map(load, paths), key=lambda record: record["device"] != "gpu")
-    figure = Figure(figsize=(9.6, 0.5 + 1.6 * len(records)), layout="constrained")
+    layout = ConstrainedLayoutEngine(h_pad=0.12, w_pad=0.15)
+    figure = Figure(figsize=(9.6, 0.5 + 1.8 * len(records)), layout=layout)
     figure.suptitle("Time for one training step, each framework at its fastest (shorter is better)")
-    grid = figure.add_gridspec(len(records), 2, hspace=0.12)
+    grid = figure.add_gridspec(len(records), 2)
     for line, record in enumerate(records):
         cases = [
             case

@@ -3,10 +3,11 @@ add_library(winding_options INTERFACE)
 target_include_directories(winding_options INTERFACE ${PROJECT_SOURCE_DIR})
 
 # Host code takes Philox from Random123 or, since conda-forge lacks that, from cuRAND's header.
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
-if(RANDOM123_INCLUDE_DIR)
-  target_include_directories(winding_options SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
-else()
+# The compiler is asked, because conda's does not read the system's headers.
+include(CheckIncludeFileCXX)
+check_include_file_cxx(Random123/philox.h HAS_RANDOM123)
+if(NOT HAS_RANDOM123)
+  unset(HAS_RANDOM123 CACHE)  # so that the next configure looks again
   find_package(CUDAToolkit QUIET)
   if(NOT CUDAToolkit_FOUND)
     message(FATAL_ERROR "Random123 (librandom123-dev) or the CUDA Toolkit is needed.")

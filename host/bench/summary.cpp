@@ -104,17 +104,19 @@ std::string BenchSummary::table() const {
 
 Figure BenchSummary::chart() const {
   std::map<std::string, Series> lines;
+  Axis batch{"batch", true};
   for (const Measurement& row : rows) {
     if (row.setup.task != Task::train) continue;
     const std::string name = fmt::format("{}, {} sites", row.engine, row.setup.rings.sites);
     Series& line = lines.try_emplace(name, Series{name, Mark::line_and_points}).first->second;
     line.x.push_back(row.setup.batch);
-    line.y.push_back(samples_per_second(row));
-    line.low.push_back(row.samples / row.timing.slowest);
-    line.high.push_back(row.samples / row.timing.fastest);
+    line.y.push_back(samples_per_second(row) / 1e6);
+    line.low.push_back(row.samples / row.timing.slowest / 1e6);
+    line.high.push_back(row.samples / row.timing.fastest / 1e6);
+    batch.lowest = std::min(batch.lowest.value_or(line.x.back()), line.x.back() / 1.5);
+    batch.highest = std::max(batch.highest.value_or(0), line.x.back() * 1.5);
   }
-  Figure figure{
-      "training", "Training the autoencoder", {"batch", true}, {"samples a second", true}};
+  Figure figure{"training", "Training the autoencoder", batch, {"million samples a second", true}};
   for (const auto& [name, line] : lines) figure.series.push_back(line);
   return figure;
 }
