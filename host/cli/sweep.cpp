@@ -1,5 +1,6 @@
 // `winding sweep`: one run for each combination of a file's lists.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 

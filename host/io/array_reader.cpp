@@ -1,6 +1,7 @@
 #include "host/io/array_reader.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zip.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "host/io/sweep_folder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

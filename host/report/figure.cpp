@@ -1,6 +1,7 @@
 #include "host/report/figure.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <algorithm>
