@@ -1,0 +1,47 @@
+// The lattice formula for a ring: the sum of its steps in phase, each taken the short way round.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/math/elementary.hpp"
+
+namespace winding {
+
+// arg(z)/2π in [−½, ½], to 5e-8; 0 for z = 0. It has no branch, so loops over it vectorise.
+WINDING_HD float turns_of(Phasor z) {
+  const float x = fabsf(z.re);
+  const float y = fabsf(z.im);
+  const float large = greater(x, y);
+  const float t = lesser(x, y) / (large > 0 ? large : 1.0F);
+  const float t2 = t * t;
+  // Abramowitz and Stegun 4.4.49.
+  float series = fmaf(0.0028662257F, t2, -0.0161657367F);
+  series = fmaf(fmaf(fmaf(series, t2, 0.0429096138F), t2, -0.0752896400F), t2, 0.1065626393F);
+  series = fmaf(fmaf(fmaf(series, t2, -0.1420889944F), t2, 0.1999355085F), t2, -0.3333314528F);
+  const float arc = fmaf(series * t2, t, t);
+  constexpr auto kPerRadian = static_cast<float>(0.5 / kPi);
+  const float quadrant = fmaf(arc, y > x ? -kPerRadian : kPerRadian, y > x ? 0.25F : 0.0F);
+  const float half = z.re < 0 ? 0.5F - quadrant : quadrant;
+  return z.im < 0 ? -half : half;
+}
+
+// The whole turns that bring a difference of two phases in [−½, ½] into (−½, ½].
+WINDING_HD std::int32_t wraps_of(float difference) {
+  return static_cast<std::int32_t>(difference <= -0.5F) -
+         static_cast<std::int32_t>(difference > 0.5F);
+}
+
+// The winding number of a closed ring. Its last site may repeat the first, or not.
+// Round a ring the differences cancel, which leaves the wraps: an integer with no rounding.
+WINDING_HD std::int32_t ring_charge(const float* re, const float* im, int sites) {
+  std::int32_t charge = 0;
+  float before = turns_of({re[sites - 1], im[sites - 1]});
+  for (int i = 0; i < sites; ++i) {
+    const float here = turns_of({re[i], im[i]});
+    charge += wraps_of(here - before);
+    before = here;
+  }
+  return charge;
+}
+
+}  // namespace winding
