@@ -28,6 +28,7 @@ endfunction()
 add_subdirectory(bench)
 add_subdirectory(engines)
 add_subdirectory(cpu)
+add_subdirectory(host)
 add_subdirectory(math)
 
 if(WINDING_HAS_CUDA)

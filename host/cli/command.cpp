@@ -9,12 +9,14 @@ std::string Invocation::text(const std::string& name, const std::string& otherwi
   return has(name) ? options.at(name) : otherwise;
 }
 
+Assignments Invocation::config() const {
+  if (!has("--config")) return {};
+  const std::string path = text("--config");
+  return parse_single_settings(read_file(path, kLongestSettingsFile), path).values;
+}
+
 Assignments Invocation::assignments() const {
-  Assignments all;
-  if (has("--config")) {
-    const std::string path = text("--config");
-    all = parse_single_settings(read_file(path, kLongestSettingsFile), path).values;
-  }
+  Assignments all = config();
   all.insert(all.end(), flags.begin(), flags.end());
   return all;
 }

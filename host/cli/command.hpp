@@ -26,7 +26,9 @@ struct Invocation {
 
   [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
   [[nodiscard]] std::string text(const std::string& name, const std::string& otherwise = "") const;
-  // Those of the --config file, then the flags.
+  // Those of the --config file, if there is one.
+  [[nodiscard]] Assignments config() const;
+  // Those, then the flags.
   [[nodiscard]] Assignments assignments() const;
   [[nodiscard]] Settings settings() const { return resolve_settings(assignments()); }
 };

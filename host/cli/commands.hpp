@@ -2,7 +2,6 @@
 #pragma once
 
 #include "host/cli/command.hpp"
-#include "host/io/files.hpp"
 
 namespace winding {
 
@@ -18,7 +17,8 @@ Command report_command();
 Command bench_command();
 Command doctor_command();
 
-// Starts or carries on the sweep that `toml` describes, for `sweep` and `resume`.
-Output sweep_output(const Invocation& invocation, const fs::path& toml, const fs::path& folder);
+// Starts or carries on a sweep, for `sweep` and `resume`.
+struct Sweep;
+Output sweep_output(const Sweep& sweep, bool force);
 
 }  // namespace winding

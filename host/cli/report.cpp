@@ -21,7 +21,7 @@ Output report_on(const Sweep& sweep) {
 Output report(const Invocation& invocation) {
   const RunFolder folder{invocation.text("DIR")};
   if (const fs::path sweep = Sweep::config_in(folder.path); fs::exists(sweep)) {
-    return report_on(read_sweep(sweep, {}, folder.path));
+    return report_on(read_sweep(sweep, folder.path));
   }
   if (!folder.holds_a_run()) throw InputError(folder.path.string() + " is not a run folder");
   const bool finished = fs::exists(folder.results());

@@ -10,7 +10,7 @@ namespace {
 Output resume(const Invocation& invocation) {
   const RunFolder folder{invocation.text("DIR")};
   if (const fs::path sweep = Sweep::config_in(folder.path); fs::exists(sweep)) {
-    return sweep_output(invocation, sweep, folder.path);
+    return sweep_output(read_sweep(sweep, folder.path, {}, invocation.assignments()), false);
   }
   const Json results = resume_run(folder, invocation.assignments());
   return {results, run_summary(folder, results)};

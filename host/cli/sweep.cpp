@@ -10,10 +10,9 @@
 
 namespace winding {
 
-Output sweep_output(const Invocation& invocation, const fs::path& toml, const fs::path& folder) {
-  const Sweep sweep = read_sweep(toml, invocation.assignments(), folder);
+Output sweep_output(const Sweep& sweep, bool force) {
   const Rank rank = launcher_rank(std::getenv);
-  const int tried = run_sweep(sweep, rank, invocation.has("--force"));
+  const int tried = run_sweep(sweep, rank, force);
   const SweepReport report = report_sweep(sweep);
   Output output{report.json, report.text};
   // mpirun kills every rank when one fails, so only the last rank to finish may.
@@ -36,7 +35,9 @@ Command sweep_command() {
        {"--out", "The folder for the runs; a sweep there is carried on", Option::Kind::required},
        {"--force", "Start every run anew", Option::Kind::toggle}},
       [](const Invocation& invocation) {
-        return sweep_output(invocation, invocation.text("FILE"), invocation.text("--out"));
+        return sweep_output(read_sweep(invocation.text("FILE"), invocation.text("--out"),
+                                       invocation.config(), invocation.flags),
+                            invocation.has("--force"));
       }};
 }
 

@@ -5,12 +5,13 @@
 #include <filesystem>
 #include <string>
 
-#include "host/core/host_memory.hpp"
-
 namespace winding {
 
 // The cores in the affinity mask, or fewer under a cgroup's CPU quota.
 int usable_cores();
+
+// Bytes that may still be taken: the least of what the kernel, the cgroups and ulimit allow.
+std::int64_t free_host_memory();
 
 // Cores and free bytes under the cgroups alone, v1 or v2, with /proc and /sys under `root`.
 struct CgroupLimits {

@@ -13,8 +13,10 @@ namespace {
 constexpr double kMostMembers = 10'000;
 
 // Leaves one entry for each setting.
-void apply_changes(SettingsFile& file, const Assignments& changes) {
+void merge(SettingsFile& file, const Assignments& base, const Assignments& changes) {
   std::map<const SettingField*, Assignment> values;
+  for (const Assignment& given : base) values[given.field] = given;
+  for (const Assignments& list : file.lists) values.erase(list[0].field);
   for (const Assignment& given : file.values) values[given.field] = given;
   for (const Assignment& given : changes) values[given.field] = given;
   std::erase_if(file.lists,
@@ -93,10 +95,11 @@ bool Sweep::sets(const std::string& name) const {
                      [&](const Assignment& one) { return one.field->name == name; });
 }
 
-Sweep read_sweep(const fs::path& toml, const Assignments& changes, const fs::path& folder) {
+Sweep read_sweep(const fs::path& toml, const fs::path& folder, const Assignments& base,
+                 const Assignments& changes) {
   Sweep sweep{folder, parse_settings(read_file(toml, kLongestSettingsFile), toml)};
   sweep.file.command.clear();
-  apply_changes(sweep.file, changes);
+  merge(sweep.file, base, changes);
   double count = 1;
   for (const Assignments& list : sweep.file.lists) count *= static_cast<double>(list.size());
   if (count > kMostMembers) {

@@ -36,8 +36,9 @@ struct Sweep {
   [[nodiscard]] bool sweeps(const std::string& name) const;
 };
 
-// `changes` beat the file's values and lists alike. Checks every member's settings, and writes
-// nothing. Throws InputError.
-Sweep read_sweep(const fs::path& toml, const Assignments& changes, const fs::path& folder);
+// The file beats `base`, and `changes` beat its values and lists alike. Checks every member's
+// settings, and writes nothing. Throws InputError.
+Sweep read_sweep(const fs::path& toml, const fs::path& folder, const Assignments& base = {},
+                 const Assignments& changes = {});
 
 }  // namespace winding

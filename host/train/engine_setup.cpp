@@ -29,18 +29,16 @@ void announce(const EngineChoice& choice, const Settings& settings) {
 }  // namespace
 
 std::unique_ptr<Engine> engine_for(const Settings& settings, const Demands& demands,
-                                   const std::string& advice, const RunHooks& hooks) {
+                                   const std::string& advice, bool quiet) {
   const ProfileRange range("start engine");
   // First, since a GPU engine's start-up check already builds the model.
   const double model_bytes = demands.model_bytes();
   require_memory("a model of this size, at this batch,", model_bytes, free_host_memory(),
                  "lower --batch, --sites or the layers' widths");
-  EngineChoice choice =
-      hooks.make_engine ? EngineChoice{hooks.make_engine(settings)}
-                        : choose_engine(settings.engine, settings.engine_options(), demands.needs);
+  EngineChoice choice = choose_engine(settings.engine, settings.engine_options(), demands.needs);
   require_memory("the data set is too large for the " + choice.engine->name() + " engine: it",
                  demands.data_bytes + model_bytes, choice.engine->free_memory(), advice);
-  if (!hooks.quiet) announce(choice, settings);
+  if (!quiet) announce(choice, settings);
   return std::move(choice.engine);
 }
 

@@ -7,10 +7,10 @@
 
 namespace winding {
 
-// Says which engine it took, and why not a faster one, unless the hooks are quiet. Throws
+// Says which engine it took, and why not a faster one, unless `quiet`. Throws
 // InputError, ending in `advice`, if the data does not fit the engine's memory.
 std::unique_ptr<Engine> engine_for(const Settings& settings, const Demands& demands,
-                                   const std::string& advice, const RunHooks& hooks = {});
+                                   const std::string& advice, bool quiet = false);
 
 // For results.json: `cpu`, `threads`, and `gpu`, which is null on the host's engines.
 Json hardware_of(const Engine& engine, const Settings& settings);

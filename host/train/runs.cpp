@@ -29,7 +29,7 @@ std::unique_ptr<Engine> prepare(Checkpoint& checkpoint, const RunHooks& hooks) {
       settings, demands,
       settings.fresh ? "lower --kept-per-pattern"
                      : "lower --per-pattern, or draw rings as they are needed with --fresh",
-      hooks);
+      hooks.quiet);
   settings.engine = engine->name();
   return engine;
 }

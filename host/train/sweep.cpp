@@ -156,7 +156,7 @@ std::vector<Crew> crews_for(const Sweep& sweep, const Members& members, const Ra
   first.device = devices.front();
   try {
     const std::string engine =
-        engine_for(first, experiment_for(first).demands(first), "", {.quiet = true})->name();
+        engine_for(first, experiment_for(first).demands(first), "", /*quiet=*/true)->name();
     std::vector<Crew> crews{cpu_crew(work)};
     if (runs_on_gpu(engine)) {
       std::vector<GpuRoom> gpus;

@@ -32,8 +32,6 @@ struct RunHooks {
   std::function<double(Engine&, Trainer&, std::int64_t steps)> run_steps;
   // Told what share of the main phase is done.
   std::function<void(double)> on_progress;
-  // Stands in for choose_engine.
-  std::function<std::unique_ptr<Engine>(const Settings&)> make_engine;
 };
 
 // The loss or the weights stopped being finite; resuming would only repeat that.

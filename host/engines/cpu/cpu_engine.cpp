@@ -4,7 +4,7 @@
 #include <chrono>
 #include <utility>
 
-#include "host/core/host_memory.hpp"
+#include "host/core/machine.hpp"
 #include "host/engines/cpu/cpu_trainer.hpp"
 #include "host/engines/cpu/inference.hpp"
 #include "host/engines/cpu/team.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/core/host_memory.hpp"
+#include "host/core/machine.hpp"
 #include "host/engines/reference/network.hpp"
 
 namespace winding {

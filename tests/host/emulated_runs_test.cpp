@@ -1,0 +1,60 @@
+// Whole runs on an emulated GPU, with its faults injected.
+#include "host/train/runs.hpp"
+#include "tests/emulation/machine.hpp"
+#include "tests/host/support.hpp"
+
+namespace winding::test {
+namespace {
+
+using emulation::machine;
+
+class EmulatedRun : public InScratchFolder {
+ protected:
+  static Json start(const std::string& folder, const RunHooks& hooks = {}) {
+    const char* toml =
+        "engine = 'cudnn'\ncheckpoint-seconds = 0\nper-pattern = 1\nbatch = 4\nfilters = 1\n"
+        "probe-epochs = 1";
+    return start_run({folder}, tiny_settings("run", toml), false, hooks);
+  }
+  // From the start of the third epoch, the GPU's calls fail.
+  static RunHooks failing_with(cudaError_t fault) {
+    return {false, [fault, calls = 0](Engine&, Trainer& trainer, std::int64_t steps) mutable {
+              machine().fault = fault;
+              if (++calls == 3) machine().calls_until_fault = 0;
+              return trainer.run(steps);
+            }};
+  }
+
+  emulation::ScopedMachine restored_;
+};
+
+TEST_F(EmulatedRun, AGpuErrorIsNamedAndTheRunResumesToTheSameBits) {
+  start("whole");
+  {
+    const emulation::ScopedMachine healthy;
+    const auto broken = [] { start("broken", failing_with(cudaErrorECCUncorrectable)); };
+    EXPECT_TRUE(refuses<RunError>("cudaErrorECCUncorrectable", broken));
+  }
+  EXPECT_EQ(read_checkpoint("broken/checkpoint.npz").phases.at(kMainPhase).epochs.size(), 2U);
+  resume_run({"broken"}, {});
+  EXPECT_TRUE(same_run("whole", "broken"));
+}
+
+TEST_F(EmulatedRun, AGpuOutOfMemoryIsNamedAndTheRunEndsOnTheCpu) {
+  const double loss = start("whole").at("test_loss").number();
+  const auto broken = [] { start("broken", failing_with(cudaErrorMemoryAllocation)); };
+  EXPECT_TRUE(refuses<RunError>("out of memory", broken));
+  const Json results = resume_run({"broken"}, assignments("engine = 'cpu'"));
+  EXPECT_NEAR(results.at("test_loss").number(), loss, 1e-5);
+}
+
+TEST_F(EmulatedRun, DataBeyondTheGpusMemoryIsRefusedBeforeAnyFolderIsMade) {
+  const Settings settings =
+      tiny_settings("train", "engine = 'cudnn'\nbatch = 2\nper-pattern = 1e7");
+  EXPECT_TRUE(refuses<InputError>("too large for the cudnn engine",
+                                  [&] { start_run({"a"}, settings, false); }));
+  EXPECT_FALSE(fs::exists("a"));
+}
+
+}  // namespace
+}  // namespace winding::test
