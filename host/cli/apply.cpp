@@ -31,7 +31,8 @@ struct Encoded {
 };
 
 // `next` is the plan that the command goes on to apply.
-Encoded encode_input(const Invocation& invocation, const Network& autoencoder, const Plan& next) {
+Encoded encode_input(const Invocation& invocation, const TrainedNetwork& autoencoder,
+                     const Plan& next) {
   const Settings settings = invocation.settings();
   const Plan encoder = encoder_of(autoencoder.plan);
   const fs::path input = invocation.text("INPUT");
@@ -51,7 +52,7 @@ Encoded encode_input(const Invocation& invocation, const Network& autoencoder, c
 }
 
 Output encode(const Invocation& invocation) {
-  const Network network = read_model(invocation.text("MODEL")).network;
+  const TrainedNetwork network = read_model(invocation.text("MODEL")).network;
   const auto [engine, rings, features, out] = encode_input(invocation, network, network.plan);
   const ProfileRange range("reconstruct");
   write_npz(out, {dataset_array("features", *engine, features),

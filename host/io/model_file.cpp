@@ -46,7 +46,7 @@ std::string probe_prefix(const Plan& probe) {
   return "probe" + std::to_string(probe.input.channels) + ".";
 }
 
-void append_network(const Network& network, const std::string& prefix,
+void append_network(const TrainedNetwork& network, const std::string& prefix,
                     std::vector<OutputArray>& arrays) {
   for (const Tensor& tensor : tensors_of(network.plan, prefix)) {
     arrays.push_back(array_view<float>(tensor.name, tensor.shape,
@@ -63,8 +63,8 @@ std::vector<float> read_finite(const ArrayReader& file, const std::string& name,
   return values;
 }
 
-Network read_network(const ArrayReader& file, const Plan& plan, const std::string& prefix) {
-  Network network{plan};
+TrainedNetwork read_network(const ArrayReader& file, const Plan& plan, const std::string& prefix) {
+  TrainedNetwork network{plan};
   for (const Tensor& tensor : tensors_of(plan, prefix)) {
     const std::vector<float> values = read_finite(file, tensor.name, tensor.shape);
     network.weights.insert(network.weights.end(), values.begin(), values.end());

@@ -9,7 +9,7 @@
 
 namespace winding {
 
-struct Network {
+struct TrainedNetwork {
   Plan plan;
   std::vector<float> weights;
 };
@@ -17,11 +17,11 @@ struct Network {
 // Reads the charge from the encoder's first scaling.shape.channels feature maps.
 struct Probe {
   Scaling scaling;
-  Network network;
+  TrainedNetwork network;
 };
 
 struct Model {
-  Network network;
+  TrainedNetwork network;
   std::vector<Probe> probes;  // by rising number of filters read
 };
 

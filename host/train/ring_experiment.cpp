@@ -38,7 +38,7 @@ Dataset draw_rings(TrainingRun& run, Split split) {
 
 // Returns the test loss.
 double obtain_autoencoder(TrainingRun& run, const Dataset& train, const Dataset& test,
-                          Network& network) {
+                          TrainedNetwork& network) {
   const Settings& settings = run.settings();
   if (!trains_autoencoder(settings)) {
     network.weights = read_weights(run.folder().model(), network.plan);

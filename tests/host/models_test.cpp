@@ -13,10 +13,10 @@ namespace {
 using ModelFile = InScratchFolder;
 using CheckpointFile = InScratchFolder;
 
-Network network_of(const Plan& plan) { return {plan, initial_weights(plan, 5)}; }
+TrainedNetwork network_of(const Plan& plan) { return {plan, initial_weights(plan, 5)}; }
 
 TEST_F(ModelFile, ThePapersArraysHavePyTorchsNamesAndShapes) {
-  const Network network = network_of(autoencoder_plan({}));
+  const TrainedNetwork network = network_of(autoencoder_plan({}));
   write_model("model.npz", {network});
   const ArrayReader file("model.npz");
   const std::vector<std::pair<std::string, Dimensions>> arrays{
@@ -44,7 +44,7 @@ TEST_F(ModelFile, APlanWithEveryKindOfLayerIsRebuilt) {
 TEST_F(ModelFile, EightArraysSavedByNumpyAreAnAutoencoder) {
   const Plan plan = autoencoder_plan(
       {.sites = 8, .conv1_filters = 2, .filters = 1, .kernel_width = 3, .decoder_width = 3});
-  const Network network = read_model(TEST_DATA "/eight_arrays.npz").network;
+  const TrainedNetwork network = read_model(TEST_DATA "/eight_arrays.npz").network;
   EXPECT_TRUE(network.plan == plan);
   EXPECT_EQ(network.weights[11], 11);
   EXPECT_EQ(network.weights[12], -1);
@@ -54,7 +54,7 @@ TEST_F(ModelFile, EightArraysSavedByNumpyAreAnAutoencoder) {
 }
 
 TEST_F(ModelFile, AWeightThatIsNotFiniteIsRefused) {
-  Network network = network_of(autoencoder_plan({}));
+  TrainedNetwork network = network_of(autoencoder_plan({}));
   network.weights.back() = NAN;
   write_model("model.npz", {network});
   EXPECT_TRUE(refuses<InputError>("array dense2.bias holds a value that is not finite",
