@@ -15,24 +15,24 @@ HWY_BEFORE_NAMESPACE();
 namespace winding::cpu::HWY_NAMESPACE {
 namespace {
 
-// scale·√square + ε
-HWY_INLINE Vector denominator(Vector square, float scale) {
+// 2·√square + offset
+HWY_INLINE Vector twice_root_plus(Vector square, Vector offset) {
   if constexpr (kIsAvx) {
     // An estimate and a Newton step are good to 3e-7, and leave the slow divider one job, not two.
-    const Vector inverse = hn::ApproximateReciprocalSqrt(hn::Max(square, all(1e-37F)));
+    const Vector inverse = hn::ApproximateReciprocalSqrt(hn::Add(square, all(1e-37F)));
     const Vector root = hn::Mul(square, inverse);
-    return hn::MulAdd(hn::Mul(root, all(scale / 2)), hn::NegMulAdd(root, inverse, all(3)),
-                      all(kEpsilon));
+    return hn::MulAdd(root, hn::NegMulAdd(root, inverse, all(3)), offset);
   }
-  return hn::MulAdd(hn::Sqrt(square), all(scale), all(kEpsilon));
+  return hn::MulAdd(hn::Sqrt(square), all(2), offset);
 }
 
 // sgd_update or adam_update, on `size` parameters from `at` on.
 HWY_INLINE void update(const Sink& sink, Index at, const float* gradients, Index size) {
-  const StepScalars scalars = sink.scalars;
+  const Vector step = all(sink.step);
+  const Vector epsilon = all(sink.epsilon);
   float* const weights = sink.weights + at;
   const auto descend = [=](Index i, Vector slope) HWY_ATTR {
-    store(hn::NegMulAdd(all(scalars.step_size), slope, load(weights + i)), weights + i);
+    store(hn::NegMulAdd(step, slope, load(weights + i)), weights + i);
   };
   if (sink.mean == nullptr) {
 #pragma GCC unroll 1
@@ -50,7 +50,7 @@ HWY_INLINE void update(const Sink& sink, Index at, const float* gradients, Index
                                      hn::Mul(all(kBeta2), load(squares + i)));
     store(mean, means + i);
     store(square, squares + i);
-    descend(i, hn::Div(mean, denominator(square, scalars.root_scale)));
+    descend(i, hn::Div(mean, twice_root_plus(square, epsilon)));
   }
 }
 
@@ -122,20 +122,20 @@ HWY_INLINE void add_terms(const Combination& c, Index result, Index first, std::
   const float* terms = c.terms + first * c.pitch + column;
   const auto add_next = [&](Vectors<N>& to) HWY_ATTR {
     const Index k = std::countr_zero(bits);
-    bits &= bits - 1;
     const Vector coefficient = all(coefficients[k * c.per_term]);
     const float* term = terms + k * c.pitch;
     WINDING_UNROLL
     for (int n = 0; n < N; ++n) to[n] = hn::MulAdd(coefficient, load(term + n * kLanes), to[n]);
   };
   if constexpr (N > 4) {
-    while (bits != 0) add_next(sums);
+    for (; bits != 0; bits &= bits - 1) add_next(sums);
   } else {
     // So few sums would each wait for their last multiply-add.
     Vectors<N> others;
     start_from<N>(nullptr, 0, others);
-    while (bits != 0) {
+    for (; bits != 0; bits &= bits - 1) {
       add_next(sums);
+      bits &= bits - 1;
       if (bits == 0) break;
       add_next(others);
     }

@@ -27,7 +27,9 @@ struct Sink {
   float* weights = nullptr;
   float* mean = nullptr;  // null for SGD
   float* square = nullptr;
-  StepScalars scalars{};
+  // SGD moves a weight by step·gradient, and Adam by step·mean/(2·√square + epsilon).
+  float step = 0;
+  float epsilon = 0;
 };
 
 // Result i = bias + Σ_k coefficients[i·per_result + k·per_term] · terms[k], on rows of one pitch.

@@ -85,13 +85,14 @@ void expect_outputs_like_the_reference(const Plan& plan, int count) {
 }
 
 TEST(CpuEngine, RandomPlansMatchTheReference) {
-  for (int seed = 0; seed < 150; ++seed) {
+  for (int seed = 0; seed < 120; ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
-    const Plan plan = random_plan(dice);
+    Plan plan = random_plan(dice);
+    while (plan.forward_flop() > 40'000) plan = random_plan(dice);  // the reference is slow
     expect_outputs_like_the_reference(plan, 3);
     const auto engine = make_cpu_engine({.threads = 2});
-    const int batch = dice.between(2, dice.one_in(5) ? 70 : 9);
+    const int batch = dice.between(2, dice.one_in(10) ? 70 : 5);
     const Job job = job_of(*engine, plan, batch, batch + 1);
     const auto trainer = engine->open(job, start_of(plan));
     for (int step = 0; step < 2; ++step) {

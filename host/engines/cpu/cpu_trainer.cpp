@@ -138,14 +138,21 @@ class CpuTrainer final : public Trainer {
   }
 
   [[nodiscard]] Sink updating(const Step& step, float* partials) const {
-    const bool is_adam = job_.optimizer.method == Method::adam;
+    const StepScalars scalars = step_scalars(job_.optimizer, step.number);
+    if (job_.optimizer.method == Method::sgd)
+      return {.partials = partials,
+              .stride = size_,
+              .weights = weights_.data(),
+              .step = scalars.step_size};
+    const float scale = 2 / scalars.root_scale;
     return {partials,
             size_,
             0,
             weights_.data(),
-            is_adam ? mean_.data() : nullptr,
+            mean_.data(),
             square_.data(),
-            step_scalars(job_.optimizer, step.number)};
+            scale * scalars.step_size,
+            scale * static_cast<float>(kEpsilon)};
   }
 
   // Calls visit(row of the tile, epoch, index of the sample), and returns the rows of the batch.

@@ -10,6 +10,8 @@ namespace {
 constexpr int kShortestSparseRow = 48;
 // …while at most this share of the units is alive.
 constexpr double kMostAlive = 0.4;
+// It also costs a mispredicted branch for each unit, worth about this many multiply-adds.
+constexpr Index kLeastWorkPerUnit = 1200;
 
 class DenseStage final : public Stage {
  public:
@@ -56,7 +58,8 @@ class DenseStage final : public Stage {
     Combination gradient{
         by_input_ ? flow.in : flow.out_gradient, 1,         unit_pitch_, units_, tile.rows,
         by_input_ ? flow.out_gradient : flow.in, row_pitch_};
-    if (skips_) gradient.alive = by_unit_.data();
+    if (skips_ && (by_input_ || tile.rows * row_pitch_ >= kLeastWorkPerUnit))
+      gradient.alive = by_unit_.data();
     if (by_input_ && skips_) {
       // Dead inputs keep a stale gradient, which their ReLU discards.
       gradient.partners = tile.parameters + offset_;
