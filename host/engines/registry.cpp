@@ -4,6 +4,7 @@
 #include "host/engines/choice.hpp"
 #include "host/engines/cpu/cpu_engine.hpp"
 #include "host/engines/cudnn/cudnn_engine.hpp"
+#include "host/engines/fused/fused_engine.hpp"
 #include "host/engines/reference/reference_engine.hpp"
 
 namespace winding {
@@ -13,7 +14,7 @@ namespace {
 std::vector<Candidate> all_engines() {
   return {
 #ifdef WINDING_HAS_CUDA
-      {"fused", true, nullptr},
+      {"fused", true, make_fused_engine},
 
       {"cudnn", true, make_cudnn_engine},
 #else

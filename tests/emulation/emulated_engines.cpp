@@ -12,7 +12,7 @@ std::vector<EngineUnderTest> engines_under_test() {
         .may_refuse = may_refuse,
         .slow = true};
   };
-  return {emulated("cudnn", false)};
+  return {emulated("cudnn", false), emulated("fused", true)};
 }
 
 }  // namespace winding::test

@@ -95,6 +95,7 @@ struct Block {
   bool started = false;
   std::vector<Warp> warps;
   Barrier barrier;
+  std::array<Barrier, 16> teams;
   Barrier* cluster = nullptr;
   std::unique_ptr<char, AlignedDelete> shared;
   std::uintptr_t shared_address = 0;  // outlives the memory, so that ASan sees a late access
@@ -297,6 +298,14 @@ int sync_block(bool vote) {
   meet_at(barrier);
   return barrier.last_votes;
 }
+
+void sync_team(int team, int threads) {
+  Barrier& barrier = wave->block->teams.at(team);
+  barrier.members = threads;
+  meet_at(barrier);
+}
+
+void sleep_until_changed(const std::uint64_t& counter) { wave->sleep(counter, counter); }
 
 void arrive_at_cluster() {
   Thread& thread = *wave->thread;

@@ -47,6 +47,9 @@ void* map_shared(const void* address, int rank);
 
 // Returns how many threads came with `vote` set.
 int sync_block(bool vote = false);
+// A numbered barrier for that many of the block's threads.
+void sync_team(int team, int threads);
+void sleep_until_changed(const std::uint64_t& counter);
 void arrive_at_cluster();
 void wait_for_cluster();
 void sync_grid();

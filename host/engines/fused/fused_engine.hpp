@@ -1,0 +1,13 @@
+// The engine that trains the paper's networks in one persistent kernel, with no library calls.
+#pragma once
+
+#include <memory>
+
+#include "host/core/engine.hpp"
+
+namespace winding {
+
+// Throws RunError if there is no such GPU, or if it is older than compute capability 9.0.
+std::unique_ptr<Engine> make_fused_engine(const EngineOptions& options);
+
+}  // namespace winding

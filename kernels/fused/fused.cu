@@ -1,0 +1,118 @@
+// The forms in which the fused kernel is compiled. Their thread counts and tilings are the fastest
+// that were found on an H100.
+#include "kernels/fused/fused.hpp"
+
+#include "kernels/fused/kernel.cuh"
+
+namespace winding::fused {
+namespace {
+
+struct AnyShapes {
+  static constexpr Dims kDims{};
+};
+
+struct PaperShapes {
+  static constexpr Dims kDims{.sites = 128,
+                              .kernel_width = 8,
+                              .filters1 = 2,
+                              .filters2 = 4,
+                              .features = 64,
+                              .hidden = 128,
+                              .outputs = 256};
+};
+
+constexpr Form narrow_form(Role role) {
+  return {.role = role,
+          .cluster = kClusterBlocks,
+          .rows = 10,
+          .encoder_threads = 128,
+          .dense_threads = 128,
+          .blocks_per_multiprocessor = 2,
+          .hidden = {3, 8},
+          .outputs = {5, 8},
+          .hidden_gradient = {5, 2},
+          .feature_gradient = {3, 2},
+          .gradient_chunks = 1,
+          .lanes1 = 16,
+          .lanes2 = 4};
+}
+
+constexpr Form wide_form(Role role) {
+  return {.role = role,
+          .cluster = kClusterBlocks,
+          .rows = 32,
+          .encoder_threads = role == Role::decode ? 0 : 128,
+          .dense_threads = 128,
+          .blocks_per_multiprocessor = 2,
+          .hidden = {4, 4},
+          .outputs = {4, 2},
+          .hidden_gradient = {8, 1},
+          .feature_gradient = {4, 1},
+          .gradient_chunks = 2,
+          .lanes1 = 16,
+          .lanes2 = 8};
+}
+
+struct OneTile {
+  static constexpr Form kForm = narrow_form(Role::train_alone);
+};
+struct NarrowTiles {
+  static constexpr Form kForm = narrow_form(Role::train_together);
+};
+struct WideTiles {
+  static constexpr Form kForm = wide_form(Role::train_together);
+};
+struct Decode {
+  static constexpr Form kForm = wide_form(Role::decode);
+};
+struct Encode {
+  static constexpr Form kForm{
+      .role = Role::encode, .rows = 4, .encoder_threads = 256, .blocks_per_multiprocessor = 4};
+};
+
+template <class Tiles>
+Kernel compiled(Dims dims) {
+  if (Tiles::kForm.role == Role::encode) {  // which has no use for these
+    dims.hidden = PaperShapes::kDims.hidden;
+    dims.outputs = PaperShapes::kDims.outputs;
+  }
+  return {Tiles::kForm, dims == PaperShapes::kDims ? fused_kernel<Tiles, PaperShapes>
+                                                   : fused_kernel<Tiles, AnyShapes>};
+}
+
+Grid grid_of(const Form& form, const Layout& layout, int clusters) {
+  return {.blocks = clusters * form.cluster,
+          .threads = form.threads(),
+          .shared_bytes = static_cast<std::size_t>(layout.total) * kChunkBytes,
+          .cluster_blocks = form.cluster};
+}
+
+}  // namespace
+
+Kernel kernel_for(Task task, const Dims& dims) {
+  switch (task) {
+    case Task::one_tile:
+      return compiled<OneTile>(dims);
+    case Task::narrow_tiles:
+      return compiled<NarrowTiles>(dims);
+    case Task::wide_tiles:
+      return compiled<WideTiles>(dims);
+    case Task::encode:
+      return compiled<Encode>(dims);
+    case Task::decode:
+      break;
+  }
+  return compiled<Decode>(dims);
+}
+
+cudaError_t capacity(const Kernel& kernel, const Layout& layout, int* clusters) {
+  return resident_clusters(kernel.entry, grid_of(kernel.form, layout, 1), clusters);
+}
+
+cudaError_t enqueue(cudaStream_t stream, const Kernel& kernel, const Launch& work) {
+  Grid grid = grid_of(kernel.form, work.layout, work.clusters * work.member_count);
+  grid.cooperative = kernel.form.role == Role::train_together;
+  return launch(kernel.entry, grid, stream, work);
+}
+
+}  // namespace winding::fused

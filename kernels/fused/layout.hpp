@@ -1,0 +1,196 @@
+// How a model is split over a cluster of blocks, and where each part lies in shared memory.
+//
+// Every offset, stride and size here counts chunks of four floats, unless it says otherwise.
+#pragma once
+
+#include "kernels/math/portable.hpp"
+
+namespace winding::fused {
+
+inline constexpr int kRingChannels = 2;
+inline constexpr int kFirstPool = 2;
+inline constexpr int kSecondPool = 4;
+inline constexpr int kChunkBytes = 16;
+inline constexpr int kClusterBlocks = 8;
+
+WINDING_HD constexpr int chunks_of(int floats) { return ceil_div(floats, 4); }
+
+// Two dense layers, behind the paper's two convolutions or (with no sites) on their own.
+struct Dims {
+  int sites = 0;
+  int kernel_width = 0;
+  int filters1 = 0;
+  int filters2 = 0;
+  int features = 0;
+  int hidden = 0;
+  int outputs = 0;
+  bool softmax = false;  // else the squared error
+
+  [[nodiscard]] WINDING_HD constexpr bool has_encoder() const { return sites > 0; }
+  bool operator==(const Dims&) const = default;
+};
+
+enum class Role {
+  train_alone,     // one cluster holds the weights and both moments, and a batch is one tile
+  train_together,  // each of several clusters holds the weights, and sums its tiles' gradients
+  encode,          // the convolutions, forward
+  decode,          // the dense layers, forward
+};
+
+// A product's register tile: rows for each thread, and the lanes that share one sum.
+struct Tiling {
+  int rows = 1;
+  int split = 1;  // 1, 2, 4 or 8
+};
+
+// What is fixed when a kernel is compiled.
+struct Form {
+  Role role = Role::train_alone;
+  int cluster = 1;  // blocks
+  int rows = 1;     // samples in a tile; at least one for each block
+  int encoder_threads = 0;
+  int dense_threads = 0;
+  int blocks_per_multiprocessor = 1;  // that the registers must allow
+  Tiling hidden, outputs, hidden_gradient, feature_gradient;
+  int gradient_chunks = 1;  // of outputs, in a thread's tile of a dense weight gradient
+  int lanes1 = 1;           // that share a sum in conv1's weight gradient
+  int lanes2 = 1;           // in conv2's
+
+  [[nodiscard]] WINDING_HD constexpr int threads() const { return encoder_threads + dense_threads; }
+  [[nodiscard]] WINDING_HD constexpr bool trains() const {
+    return role == Role::train_alone || role == Role::train_together;
+  }
+};
+
+// A block's slice of a dense layer. Row 4a + j of the weights is in plane j, and strides are odd:
+// both keep the lanes of a warp on different banks.
+struct Matrix {
+  int out_chunks = 0;
+  int in_chunks = 0;
+  int stride = 0;
+  int weights = 0;  // (4, out_chunks, stride)
+  int biases = 0;   // (out_chunks)
+
+  [[nodiscard]] WINDING_HD constexpr int at(int plane, int out_chunk, int in_chunk) const {
+    return weights + (plane * out_chunks + out_chunk) * stride + in_chunk;
+  }
+};
+
+// A filter is (channels, tap_chunks) and then one chunk that starts with its bias.
+struct Filters {
+  int count = 0;
+  int channels = 0;
+  int stride = 0;
+  int weights = 0;
+  int pooled = 0;         // sites out
+  int output_chunks = 0;  // of sites before pooling
+  int input_stride = 0;   // of a padded channel
+  int routes = 0;         // (slots, count, route_stride): 1 where a site won its pool, else 0
+  int route_stride = 0;
+};
+
+// What arrives from other blocks. Each has a barrier that counts its bytes.
+enum Mailbox { kFeatures, kHidden, kHiddenOdd, kHiddenGradient, kFeatureGradient, kFilterGradient };
+
+struct Layout {
+  Dims dims;
+
+  // Zero taps go before and after each filter, so that it fills whole chunks and its padding is
+  // 3 mod 4. The backward pass then reads aligned chunks too.
+  int first_tap = 0;
+  int tap_chunks = 0;
+  int padding = 0;  // floats
+
+  // A block's shard of the parameters: a copy of all filters, then its slices of the dense layers.
+  // The moments, or the gradient sums, follow in the same form.
+  Filters conv1, conv2;
+  int filter_chunks = 0;
+  Matrix dense1, dense2;
+  int shard = 0;
+
+  int slots = 0;            // samples that a block encodes: row r is in block r mod cluster
+  int rings = 0;            // (2, slots, 2, conv1.input_stride)
+  int pooled = 0;           // (slots, filters1, conv2.input_stride)
+  int feature_inbox = 0;    // (cluster, slots, dense1.in_chunks)
+  int filter_inbox = 0;     // (cluster, filter_chunks)
+  int features = 0;         // (2, rows, dense1.stride)
+  int hidden = 0;           // (2, rows, dense2.stride)
+  int gates = 0;            // (rows, slice_stride): dropout's scale, or 0
+  int hidden_gradient = 0;  // (rows, slice_stride)
+  int slice_stride = 0;
+  int hidden_inbox = 0;  // (cluster, rows, dense1.out_chunks)
+  int errors = 0;        // (rows, error_stride): targets, then the loss's gradient
+  int error_stride = 0;
+  int labels = 0;     // (rows) integers
+  int mailboxes = 0;  // one chunk each
+  int total = 0;
+};
+
+WINDING_HD constexpr Layout layout_of(Dims dims, Form form) {
+  Layout at{.dims = dims};
+  const auto take = [&at](int chunks) { return (at.total += chunks) - chunks; };
+  const auto filters = [&](int count, int channels, int sites, int pool) {
+    const int stride = channels * at.tap_chunks + 1;
+    return Filters{.count = count,
+                   .channels = channels,
+                   .stride = stride,
+                   .weights = take(count * stride),
+                   .pooled = sites / pool,
+                   .output_chunks = chunks_of(sites / pool * pool),
+                   .input_stride = chunks_of(sites) + at.tap_chunks};
+  };
+  const auto matrix = [&](int out_chunks, int in_chunks) {
+    const int stride = in_chunks | 1;
+    return Matrix{out_chunks, in_chunks, stride, take(4 * out_chunks * stride), take(out_chunks)};
+  };
+
+  if (dims.has_encoder()) {
+    const int same_padding = (dims.kernel_width - 1) / 2;
+    at.first_tap = 3 - same_padding % 4;
+    at.padding = same_padding + at.first_tap;
+    at.tap_chunks = chunks_of(at.first_tap + dims.kernel_width);
+    at.conv1 = filters(dims.filters1, kRingChannels, dims.sites, kFirstPool);
+    at.conv2 = filters(dims.filters2, dims.filters1, at.conv1.pooled, kSecondPool);
+  }
+  at.filter_chunks = at.total;
+  if (form.role != Role::encode) {
+    const int slice = ceil_div(chunks_of(dims.hidden), form.cluster);
+    at.dense1 = matrix(slice, chunks_of(dims.features));
+    // A softmax needs all of a sample's scores in one block.
+    at.dense2 = matrix(ceil_div(chunks_of(dims.outputs), dims.softmax ? 1 : form.cluster),
+                       slice * form.cluster);
+  }
+  at.shard = at.total;
+  take(form.role == Role::train_alone ? 2 * at.shard : form.trains() ? at.shard : 0);
+
+  if (dims.has_encoder() && form.role != Role::decode) {
+    at.slots = ceil_div(form.rows, form.cluster);
+    at.rings = take(2 * at.slots * kRingChannels * at.conv1.input_stride);
+    at.pooled = take(at.slots * dims.filters1 * at.conv2.input_stride);
+  }
+  if (dims.has_encoder() && form.trains()) {
+    at.conv1.route_stride = kFirstPool * chunks_of(at.conv1.pooled);
+    at.conv1.routes = take(at.slots * dims.filters1 * at.conv1.route_stride);
+    at.conv2.route_stride = at.conv2.input_stride;  // padded, for the backward convolution
+    at.conv2.routes = take(at.slots * dims.filters2 * at.conv2.route_stride);
+    at.feature_inbox = take(form.cluster * at.slots * at.dense1.in_chunks);
+    at.filter_inbox = take(form.cluster * at.filter_chunks);
+  }
+  if (form.role != Role::encode) {
+    at.slice_stride = at.dense1.out_chunks | 1;
+    at.error_stride = at.dense2.out_chunks | 1;
+    at.features = take(2 * form.rows * at.dense1.stride);
+    at.hidden = take(2 * form.rows * at.dense2.stride);
+    at.errors = take(form.rows * at.error_stride);
+    at.labels = take(chunks_of(form.rows));
+    at.mailboxes = take(kFilterGradient + 1);
+  }
+  if (form.trains()) {
+    at.gates = take(form.rows * at.slice_stride);
+    at.hidden_gradient = take(form.rows * at.slice_stride);
+    at.hidden_inbox = take(form.cluster * form.rows * at.dense1.out_chunks);
+  }
+  return at;
+}
+
+}  // namespace winding::fused
