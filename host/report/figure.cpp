@@ -128,6 +128,7 @@ std::optional<std::string> compose(const Figure& figure, std::string& csv) {
       "set datafile separator comma\n"
       "set title {} font ',15'\n"
       "set border 3 linecolor '#444444'\n"
+      "set pointintervalbox 0\n"  // or error bars blank out their points
       "set grid ytics back linetype 1 linecolor '#E4E4E4'\n"
       "set key below Left reverse samplen 2 width 1 height 1\n"
       "set boxwidth {:.4f} absolute\n"

@@ -1,6 +1,6 @@
 #include "host/engines/cudnn/cudnn_engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

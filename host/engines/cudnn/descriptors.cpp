@@ -1,6 +1,6 @@
 #include "host/engines/cudnn/descriptors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "host/engines/gpu/stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "host/core/errors.hpp"
 
