@@ -14,7 +14,13 @@
 namespace winding {
 namespace {
 
-constexpr std::int64_t kResultsVersion = 1;
+constexpr std::int64_t kResultsVersion = 1;  // of analysis.json too
+
+Json read_versioned(const fs::path& path) {
+  Json json = Json::parse(read_file(path), path);
+  check_format_version(json.at("format_version").integer(0, INT64_MAX), kResultsVersion, path);
+  return json;
+}
 
 }  // namespace
 
@@ -46,10 +52,12 @@ std::vector<EpochRecord> RunFolder::read_metrics() const {
   return records;
 }
 
-Json RunFolder::read_results() const {
-  Json json = Json::parse(read_file(results()), results());
-  check_format_version(json.at("format_version").integer(0, INT64_MAX), kResultsVersion, results());
-  return json;
+Json RunFolder::read_results() const { return read_versioned(results()); }
+
+Json RunFolder::read_analysis() const { return read_versioned(analysis()); }
+
+void RunFolder::write_analysis(Json json) const {
+  write_file(analysis(), json.set("format_version", kResultsVersion).dump() + "\n");
 }
 
 void RunFolder::write_results(Json json) const {

@@ -28,10 +28,13 @@ struct RunFolder {
   [[nodiscard]] fs::path checkpoint() const { return path / "checkpoint.npz"; }
   // Written last, so it marks a finished run.
   [[nodiscard]] fs::path results() const { return path / "results.json"; }
+  // The rings, feature maps and counts that the figures show.
+  [[nodiscard]] fs::path analysis() const { return path / "analysis.json"; }
+  [[nodiscard]] fs::path page() const { return path / "report.html"; }
   [[nodiscard]] fs::path figures() const { return path / "figures"; }
   // Every file that a run writes, the figures aside, in the order in which to remove them.
   [[nodiscard]] std::vector<fs::path> files() const {
-    return {results(), checkpoint(), model(), metrics(), config()};
+    return {results(), page(), analysis(), checkpoint(), model(), metrics(), config()};
   }
 
   [[nodiscard]] bool holds_a_run() const;
@@ -42,7 +45,9 @@ struct RunFolder {
   [[nodiscard]] Settings read_config() const;
   [[nodiscard]] std::vector<EpochRecord> read_metrics() const;
   [[nodiscard]] Json read_results() const;
+  [[nodiscard]] Json read_analysis() const;
   void write_results(Json json) const;
+  void write_analysis(Json json) const;
 };
 
 // The settings of a config.toml, with its `command`.

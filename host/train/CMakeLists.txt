@@ -6,8 +6,9 @@ add_library(winding_train STATIC
   probes.cpp
   progress.cpp
   ring_experiment.cpp
+  ring_findings.cpp
   runs.cpp
   shared_launch.cpp
   sweep.cpp
   training_run.cpp)
-target_link_libraries(winding_train PUBLIC winding_report winding_engines)
+target_link_libraries(winding_train PUBLIC winding_report winding_science winding_engines)

@@ -4,6 +4,7 @@
 #include "host/core/profile_range.hpp"
 #include "host/train/experiment.hpp"
 #include "host/train/probes.hpp"
+#include "host/train/ring_findings.hpp"
 
 namespace winding {
 namespace {
@@ -27,6 +28,7 @@ Demands demands(const Settings& settings) {
     }
   }
   all.data_bytes = static_cast<double>(kept) * floats * sizeof(float);
+  if (trains_probes(settings)) add_finding_demands(settings, autoencoder, kept, all);
   return all;
 }
 
@@ -96,7 +98,9 @@ Json perform(TrainingRun& run) {
   Json results = Json::object(
       {{"parameters", model.network.plan.parameter_count()}, {"test_samples", test.count}});
   results.set("test_loss", obtain_autoencoder(run, train, test, model.network));
-  if (trains_probes(run.settings())) add_probes(run, train, test, model, results);
+  if (!trains_probes(run.settings())) return results;
+  add_probes(run, train, test, model, results);
+  add_findings(run, {train, test, run.settings().kept_rings(Split::test)}, model, results);
   return results;
 }
 
