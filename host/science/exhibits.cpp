@@ -32,7 +32,7 @@ std::string signs_of(Pattern pattern) {
 
 }  // namespace
 
-Json example_exhibits(Engine& engine, const Network& autoencoder, const Dataset& rings,
+Json example_exhibits(Engine& engine, const TrainedNetwork& autoencoder, const Dataset& rings,
                       const std::optional<RingRecipe>& recipe) {
   const auto exhibit = [&](std::int64_t index) {
     const Dataset ring = rings.slice(index, 1);

@@ -11,7 +11,7 @@ namespace winding {
 
 // A few rings with their reconstructions, and four rings' feature maps. With the rings' recipe they
 // are of the paper's pattern (+,+,+,−,+), or of its like with fewer segments.
-Json example_exhibits(Engine& engine, const Network& autoencoder, const Dataset& rings,
+Json example_exhibits(Engine& engine, const TrainedNetwork& autoencoder, const Dataset& rings,
                       const std::optional<RingRecipe>& recipe);
 
 Json pattern_exhibits(const PatternMaps& maps);
