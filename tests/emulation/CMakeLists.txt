@@ -37,5 +37,5 @@ endforeach()
 
 set_source_files_properties(shim_test.cu PROPERTIES LANGUAGE CXX)
 winding_add_test(emulated_tests
-  SOURCES emulated_engines.cpp faults_test.cpp shim_test.cu
+  SOURCES emulated_engines.cpp faults_test.cpp fused_test.cpp shim_test.cu
   LIBRARIES winding_engine_suite winding_device_suite winding_emulated)
