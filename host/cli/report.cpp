@@ -1,4 +1,4 @@
-// `winding report`: draws the figures of a run or a sweep again, from its folder alone.
+// `winding report`: writes the page and figures of a run or a sweep again, from its folder alone.
 #include "host/cli/commands.hpp"
 #include "host/report/run_report.hpp"
 #include "host/report/sweep_report.hpp"
@@ -8,10 +8,10 @@ namespace {
 
 Output report_on(const Sweep& sweep) {
   const SweepReport report = report_sweep(sweep);
-  Output output{report.json, report.text};
+  Output output{report.json, report.text, report.not_drawn};
   for (const SweepMember& member : sweep.members) {
     if (!member.finished()) continue;
-    if (auto reason = write_run_figures(member.folder, member.folder.read_results())) {
+    if (auto reason = write_run_report(member.folder, member.folder.read_results())) {
       output.failure = std::move(reason);
     }
   }
@@ -27,17 +27,17 @@ Output report(const Invocation& invocation) {
   const bool finished = fs::exists(folder.results());
   const Json results = finished ? folder.read_results() : Json::object();
   return {results,
-          finished ? run_summary(folder, results)
-                   : "The run has not finished; its loss so far is in " +
-                         folder.figures().string() + "\n",
-          write_run_figures(folder, results)};
+          finished
+              ? run_summary(folder, results)
+              : "The run has not finished; its loss so far is in " + folder.page().string() + "\n",
+          write_run_report(folder, results)};
 }
 
 }  // namespace
 
 Command report_command() {
   return {"report",
-          "Draw the figures of a run or a sweep again",
+          "Write report.html and the figures of a run or a sweep again",
           {},
           {{"DIR", "The folder", Option::Kind::required}},
           report};

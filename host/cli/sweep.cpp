@@ -6,6 +6,7 @@
 
 #include "host/cli/commands.hpp"
 #include "host/report/sweep_report.hpp"
+#include "host/train/progress.hpp"
 #include "host/train/sweep.hpp"
 
 namespace winding {
@@ -15,6 +16,10 @@ Output sweep_output(const Sweep& sweep, bool force) {
   const int tried = run_sweep(sweep, rank, force);
   const SweepReport report = report_sweep(sweep);
   Output output{report.json, report.text};
+  if (report.not_drawn) {
+    say(*report.not_drawn +
+        "; to draw the figures later: " + RunFolder{sweep.path}.command_line("report"));
+  }
   // mpirun kills every rank when one fails, so only the last rank to finish may.
   if (rank.size > 1 && (!report.remaining.empty() || tried == 0)) return output;
   if (!report.failures.empty()) {

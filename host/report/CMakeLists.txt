@@ -1,2 +1,4 @@
-add_library(winding_report STATIC figure.cpp run_report.cpp sweep_report.cpp)
+add_library(winding_report STATIC
+  figure.cpp findings.cpp map_sections.cpp page.cpp run_report.cpp score_sections.cpp
+  sweep_page.cpp sweep_report.cpp)
 target_link_libraries(winding_report PUBLIC winding_io)

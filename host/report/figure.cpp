@@ -80,6 +80,8 @@ std::string style_of(Mark mark, int point_shape) {
   switch (mark) {
     case Mark::line:
       return "lines linewidth 2";
+    case Mark::thin_line:
+      return "lines linewidth 1";
     case Mark::dashed_line:
       return "lines linewidth 2 dashtype 2";
     case Mark::points:
@@ -87,9 +89,37 @@ std::string style_of(Mark mark, int point_shape) {
     case Mark::line_and_points:
       return fmt::format("linespoints linewidth 2 pointtype {} pointsize 0.7", point_shape);
     case Mark::bars:
+    case Mark::sideways_bars:
       break;
   }
   return "boxes fill solid noborder";
+}
+
+std::string script_of(const Figure& figure, const std::string& setup, bool from_zero,
+                      const std::vector<std::string>& plots) {
+  return fmt::format(
+      "set encoding utf8\n"
+      "set terminal svg size {},{} dynamic noenhanced font 'sans-serif,13' background 'white'\n"
+      "set datafile separator comma\n"
+      "set title {} font ',15'\n"
+      "set border 3 linecolor '#444444'\n"
+      "set pointintervalbox 0\n"  // or error bars blank out their points
+      "set grid ytics back linetype 1 linecolor '#E4E4E4'\n"
+      "set key below Left reverse samplen 2 width 1 height 1\n"
+      "{}{}{}data = {}\nplot {}\n",
+      figure.width, figure.height, literal(figure.title), setup, axis_script('x', figure.x, false),
+      axis_script('y', figure.y, from_zero), literal(figure.name + ".csv"),
+      fmt::join(plots, ", \\\n     "));
+}
+
+// `rows` is the start of a plot clause, which picks the series's rows.
+std::string sideways_bars(const std::string& rows, const char* colour) {
+  return fmt::format(
+      "{0} ($1/2):2:($1/2):(0.35) with boxxyerror fill solid noborder linecolor '{1}' notitle, "
+      "{0} 1:2:3:4 with xerrorbars pointtype -1 linecolor '#222222' notitle, "
+      "{0} 4:2:(sprintf($1 < 100 && $1 > 99.99 ? '%.3f' : '%.2f', $1)) with labels left "
+      "offset 0.5,0 notitle",
+      rows, colour);
 }
 
 // Returns the script, or nothing if there is no point to draw.
@@ -111,31 +141,51 @@ std::optional<std::string> compose(const Figure& figure, std::string& csv) {
     if (is_bars) next_bar += bar_width;
     const std::size_t rows = append_rows(series, csv);
     if (rows == 0) continue;
-    const std::string data = fmt::format("data skip 1 every ::{}::{} using ($1{:+.4f}):2",
-                                         first_row, first_row + rows - 1, shift);
+    const std::string picked =
+        fmt::format("data skip 1 every ::{}::{} using", first_row, first_row + rows - 1);
     first_row += rows;
+    if (series.mark == Mark::sideways_bars) {
+      plots.push_back(sideways_bars(picked, kPalette.at(colour)));
+      continue;
+    }
+    const std::string data = fmt::format("{} ($1{:+.4f}):2", picked, shift);
     plots.push_back(fmt::format("{} with {} linecolor '{}' title {}", data,
                                 style_of(series.mark, kPointShapes.at(colour)), kPalette.at(colour),
-                                literal(series.name)));
+                                literal(series.legend.value_or(series.name))));
     if (series.low.empty()) continue;
     plots.push_back(fmt::format("{}:3:4 with yerrorbars pointtype -1 linecolor '{}' notitle", data,
                                 is_bars ? "#222222" : kPalette.at(colour)));
   }
   if (plots.empty()) return std::nullopt;
-  return fmt::format(
-      "set encoding utf8\n"
-      "set terminal svg size {},{} dynamic noenhanced font 'sans-serif,13' background 'white'\n"
-      "set datafile separator comma\n"
-      "set title {} font ',15'\n"
-      "set border 3 linecolor '#444444'\n"
-      "set pointintervalbox 0\n"  // or error bars blank out their points
-      "set grid ytics back linetype 1 linecolor '#E4E4E4'\n"
-      "set key below Left reverse samplen 2 width 1 height 1\n"
-      "set boxwidth {:.4f} absolute\n"
-      "{}{}data = {}\nplot {}\n",
-      figure.width, figure.height, literal(figure.title), 0.92 * bar_width,
-      axis_script('x', figure.x, false), axis_script('y', figure.y, bar_count > 0),
-      literal(figure.name + ".csv"), fmt::join(plots, ", \\\n     "));
+  return script_of(figure, fmt::format("set boxwidth {:.4f} absolute\n", 0.92 * bar_width),
+                   bar_count > 0, plots);
+}
+
+// Both axes span all the cells, so that the diagonal runs from corner to corner.
+std::string compose_matrix(Figure figure, std::string& csv) {
+  constexpr double kMostNumberedRows = 15;
+  csv = "x,y,count,shade\n";
+  double lowest = INFINITY;
+  double highest = -INFINITY;
+  for (const Cell& cell : figure.cells) {
+    csv += fmt::format("{},{},{},{}\n", cell.x, cell.y, cell.count, cell.shade);
+    lowest = std::min({lowest, cell.x - 0.5, cell.y - 0.5});
+    highest = std::max({highest, cell.x + 0.5, cell.y + 0.5});
+  }
+  figure.x.lowest = figure.y.lowest = lowest;
+  figure.x.highest = figure.y.highest = highest;
+  std::string setup =
+      "unset grid\nunset colorbox\nunset key\nset cbrange [0:1]\n"
+      "set palette defined (0 '#E6F0F7', 0.1 '#B5D5E8', 1 '#005A8E')\n";
+  std::vector<std::string> plots{
+      "data skip 1 using 1:2:(0.5):(0.5):4 with boxxyerror fill solid noborder fillcolor palette"};
+  if (highest - lowest <= kMostNumberedRows) {
+    setup += "set xtics 1\nset ytics 1\n";
+    plots.emplace_back(
+        "data skip 1 using 1:2:(strcol(3)):($4 > 0.5 ? 0xFFFFFF : 0) with labels font ',11' "
+        "textcolor rgb variable");
+  }
+  return script_of(figure, setup, false, plots);
 }
 
 struct NotDrawn : RunError {
@@ -161,7 +211,8 @@ void run_gnuplot(const fs::path& script, const fs::path& svg) {
 
 std::optional<std::string> write_figure(const fs::path& folder, const Figure& figure) {
   std::string csv = "x,y,low,high,series\n";
-  const std::optional<std::string> script = compose(figure, csv);
+  const std::optional<std::string> script =
+      figure.cells.empty() ? compose(figure, csv) : compose_matrix(figure, csv);
   const auto file = [&](const char* extension) { return folder / (figure.name + extension); };
   make_folder(folder);
   write_file(file(".gp"), fmt::format("{}\n{}", kSignature, script.value_or("")));
@@ -174,15 +225,6 @@ std::optional<std::string> write_figure(const fs::path& folder, const Figure& fi
     return failure.what();
   }
   return std::nullopt;
-}
-
-std::optional<std::string> write_figures(const fs::path& folder,
-                                         const std::vector<Figure>& figures) {
-  std::optional<std::string> not_drawn;
-  for (const Figure& figure : figures) {
-    if (auto reason = write_figure(folder, figure)) not_drawn = std::move(reason);
-  }
-  return not_drawn;
 }
 
 void remove_figures(const fs::path& folder) {

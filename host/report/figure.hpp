@@ -9,7 +9,8 @@
 
 namespace winding {
 
-enum class Mark { line, dashed_line, points, line_and_points, bars };
+// A sideways bar has its length in x, as are its error bar's ends, and its value written beside it.
+enum class Mark { line, thin_line, dashed_line, points, line_and_points, bars, sideways_bars };
 
 // Points whose y is not finite are left out.
 struct Series {
@@ -19,7 +20,16 @@ struct Series {
   std::vector<double> y;
   std::vector<double> low;  // the ends of error bars, or empty
   std::vector<double> high;
-  std::optional<int> colour;  // a place in the palette; by default the series's own
+  std::optional<int> colour;          // a place in the palette; by default the series's own
+  std::optional<std::string> legend;  // in the legend, in place of the name
+};
+
+// A square of a matrix, at whole x and y.
+struct Cell {
+  double x = 0;
+  double y = 0;
+  double count = 0;  // written in the square, where there is room
+  double shade = 0;  // from 0, pale, to 1, dark
 };
 
 struct Axis {
@@ -40,15 +50,12 @@ struct Figure {
   std::vector<Series> series;
   int width = 760;  // pixels
   int height = 440;
+  std::vector<Cell> cells;  // in place of the series
 };
 
 // Writes NAME.csv and the script NAME.gp in `folder`, which it makes, then draws NAME.svg.
 // Returns why the last step failed, as it does without gnuplot, or nothing.
 std::optional<std::string> write_figure(const fs::path& folder, const Figure& figure);
-
-// Writes them all, and returns the last such reason.
-std::optional<std::string> write_figures(const fs::path& folder,
-                                         const std::vector<Figure>& figures);
 
 // Removes the files that write_figure made, and the folder if that leaves it empty.
 void remove_figures(const fs::path& folder);

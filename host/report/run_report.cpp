@@ -2,95 +2,94 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-#include <numeric>
+#include <sstream>
 
+#include "host/core/settings_file.hpp"
 #include "host/core/text.hpp"
-#include "host/report/figure.hpp"
+#include "host/report/findings.hpp"
+#include "host/report/sections.hpp"
 
 namespace winding {
 namespace {
 
-// Percent right, by the filters read, from the paper's Fig. 5.
-constexpr std::array kPaperAccuracy{50.0, 78.0, 90.0, 90.0};
-
-double paper_accuracy(std::size_t row) {
-  return row < kPaperAccuracy.size() ? kPaperAccuracy.at(row) : NAN;
+// What to know before any score is read.
+std::vector<std::string> caveats(const Json& results) {
+  if (!results.has("engine")) return {"The run has not finished."};
+  if (!results.has("profile_steps")) return {};
+  return {fmt::format("A profiling run: each network stopped after at most {} steps.",
+                      results.at("profile_steps").dump())};
 }
 
-Figure loss_figure(const std::vector<EpochRecord>& epochs) {
-  constexpr std::size_t kMostMarkedEpochs = 50;
-  const Mark mark = epochs.size() <= kMostMarkedEpochs ? Mark::line_and_points : Mark::line;
-  Series train{"training set, dropout on", mark};
-  Series test{"test set, dropout off", mark};
-  for (const EpochRecord& epoch : epochs) {
-    train.x.push_back(static_cast<double>(train.x.size() + 1));
-    train.y.push_back(epoch.train_loss);
-    test.y.push_back(epoch.test_loss);
-  }
-  test.x = train.x;
-  return {"loss",
-          "The autoencoder's loss",
-          {.label = "epoch", .lowest = 0},
-          {.label = "mean squared error"},
-          {train, test}};
+std::string loss_text(const Json& results) {
+  if (!results.has("test_loss") || std::isnan(results.at("test_loss").number())) return "";
+  return fmt::format("Test loss: {:.5f}", results.at("test_loss").number());
 }
 
-Figure rank_figure(const Json& rank_rates) {
-  Series paper{.name = "first choice in the paper", .mark = Mark::bars, .colour = 7};
-  Series first{.name = "first choice", .mark = Mark::bars, .colour = 0};
-  Series second{.name = "second choice", .mark = Mark::bars, .colour = 1};
-  Series lower{.name = "a lower choice", .mark = Mark::bars, .colour = 2};
-  for (const std::string& filters : rank_rates.keys()) {
-    std::vector<double> rates = rank_rates.at(filters).numbers();
-    rates.resize(std::max<std::size_t>(rates.size(), 2));
-    paper.y.push_back(paper_accuracy(paper.y.size()));
-    first.y.push_back(100 * rates[0]);
-    second.y.push_back(100 * rates[1]);
-    lower.y.push_back(100 * std::accumulate(rates.begin() + 2, rates.end(), 0.0));
+// As an item of a list, in lines that fit a terminal.
+std::string wrapped(const std::string& sentence) {
+  constexpr std::size_t kColumns = 80;
+  std::string text;
+  std::string line = "-";
+  std::istringstream words(sentence);
+  for (std::string word; words >> word; line += " " + word) {
+    if (line.size() + 1 + word.size() < kColumns) continue;
+    text += line + "\n";
+    line.assign(1, ' ');
   }
-  return {"rank_rates",
-          "Where the true charge ranks among the probe's choices",
-          {.label = "filters read", .categories = rank_rates.keys()},
-          {.label = "share of test rings (%)", .highest = 100},
-          {paper, first, second, lower}};
+  return text + line + "\n";
 }
 
-std::string accuracy_table(const Json& accuracy) {
-  std::vector<std::vector<std::string>> rows{{"Filters read", "This run", "The paper"}};
-  for (const std::string& filters : accuracy.keys()) {
-    const double paper = paper_accuracy(rows.size() - 1);
-    rows.push_back({filters, fmt::format("{:.2f}%", 100 * accuracy.at(filters).number()),
-                    std::isnan(paper) ? "" : fmt::format("{:.0f}%", paper)});
+Section provenance_section(const RunFolder& folder, const Json& results) {
+  Section section{"How this was made"};
+  if (results.has("engine")) {
+    const Json hardware = results.at("hardware");
+    const Json gpu = hardware.at("gpu");
+    section.paragraphs = {fmt::format("winding {} (commit {}), with the {} engine on {}.",
+                                      results.at("version").text(), results.at("commit").text(),
+                                      results.at("engine").text(),
+                                      (gpu.dump() == "null" ? hardware.at("cpu") : gpu).text())};
   }
-  return table_text(rows);
+  if (fs::exists(folder.config()))
+    section.listing = read_file(folder.config(), kLongestSettingsFile);
+  return section;
 }
 
 }  // namespace
 
 std::string run_summary(const RunFolder& folder, const Json& results) {
   std::string text;
-  if (results.has("profile_steps")) {
-    text += fmt::format("A profiling run: each network stopped after at most {} steps.\n",
-                        results.at("profile_steps").dump());
-  }
-  text += fmt::format("Test loss: {:.5f}\n", results.at("test_loss").number());
+  for (const std::string& caveat : caveats(results)) text += caveat + "\n";
+  if (const std::string loss = loss_text(results); !loss.empty()) text += loss + "\n";
   if (results.has("accuracy")) {
     text += fmt::format(
         "\nWinding numbers that a probe reads rightly, of {} test rings:\n{}"
         "The paper's rings have 128 sites, up to 5 segments and noise 0.1.\n\n",
-        results.at("test_samples").dump(), accuracy_table(results.at("accuracy")));
+        results.at("test_samples").dump(), table_text(accuracy_rows(results)));
   }
-  return text + "Saved in " + folder.path.string() + "\n";
+  for (const TextRows& rows : {comparison_rows(results, "controls", "Controls"),
+                               comparison_rows(results, "shortcuts", "Shortcut tests")}) {
+    if (!rows.empty()) text += table_text(rows) + "\n";
+  }
+  const std::vector<std::string> findings = findings_of(results);
+  for (const std::string& finding : findings) text += wrapped(finding);
+  return fmt::format("{}{}Saved in {}; see report.html there\n", text, findings.empty() ? "" : "\n",
+                     folder.path.string());
 }
 
-std::optional<std::string> write_run_figures(const RunFolder& folder, const Json& results) {
-  std::vector<Figure> figures;
-  const std::vector<EpochRecord> epochs = folder.read_metrics();
-  if (!epochs.empty()) figures.push_back(loss_figure(epochs));
-  if (results.has("rank_rates")) figures.push_back(rank_figure(results.at("rank_rates")));
-  return write_figures(folder.figures(), figures);
+std::optional<std::string> write_run_report(const RunFolder& folder, const Json& results) {
+  // While a run is under way, an analysis.json is that of the weights before it was extended.
+  const bool analysed = results.has("engine") && fs::exists(folder.analysis());
+  const Json analysis = analysed ? folder.read_analysis() : Json::object();
+  Page page{"Run", caveats(results)};
+  for (const std::string& finding : findings_of(results)) page.findings.push_back(finding);
+  if (const std::string loss = loss_text(results); !loss.empty())
+    page.findings.push_back(loss + ".");
+  if (page.findings.empty()) page.findings = {"No rings were kept for testing, so none is scored."};
+  page.sections = {controls_section(results),           accuracy_section(results, analysis),
+                   equation_3_section(results),         pattern_section(analysis),
+                   single_maps_section(analysis),       rings_section(analysis),
+                   loss_section(folder.read_metrics()), provenance_section(folder, results)};
+  return write_page(folder.path, page);
 }
 
 }  // namespace winding

@@ -1,4 +1,4 @@
-// What a run shows of its results: a summary in text, and figures.
+// What a run shows of its results: a summary in text, and report.html with its figures.
 #pragma once
 
 #include <optional>
@@ -11,8 +11,8 @@ namespace winding {
 // `results` has the form of results.json.
 std::string run_summary(const RunFolder& folder, const Json& results);
 
-// From metrics.jsonl and `results`, which is empty for a run under way. Returns why the figures
+// From the folder and `results`, which is empty for a run under way. Returns why the figures
 // could not be drawn, or nothing; their numbers are saved either way.
-std::optional<std::string> write_run_figures(const RunFolder& folder, const Json& results);
+std::optional<std::string> write_run_report(const RunFolder& folder, const Json& results);
 
 }  // namespace winding

@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "host/core/text.hpp"
+#include "host/report/spread.hpp"
+#include "host/report/sweep_page.hpp"
 
 namespace winding {
 namespace {
@@ -52,21 +53,9 @@ struct Table {
   }
 };
 
-// NaN where there are too few runs to tell.
-struct Spread {
-  double mean = NAN;
-  double deviation = NAN;  // the sample standard deviation
-};
-
 Spread spread_of(const Row& row, const std::string& score) {
   const auto found = row.scores.find(score);
-  if (found == row.scores.end()) return {};
-  const std::vector<double>& values = found->second;
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  return {mean, count > 1 ? std::sqrt(squares / (count - 1)) : NAN};
+  return found == row.scores.end() ? Spread{} : winding::spread_of(found->second);
 }
 
 // A header, then a line for each row. `cells` turns a score into its columns.
@@ -161,8 +150,14 @@ SweepReport report_sweep(const Sweep& sweep) {
   }
   write_file(sweep.table(), as_text(table));
   write_file(sweep.csv(), as_csv(table));
+  try {
+    const FolderLock lock(sweep.path, ".report-lock");
+    report.not_drawn = write_sweep_page(sweep);
+  } catch (const FolderInUse&) {  // another rank finished at the same moment, and is writing it
+  }
   report.json.set("summary", as_json(table));
-  report.text = as_text(table) + "Saved in " + sweep.csv().string() + "\n";
+  report.text =
+      as_text(table) + "Saved in " + sweep.csv().string() + "; see report.html beside it\n";
   return report;
 }
 

@@ -53,7 +53,8 @@ Json perform(TrainingRun& run, bool quiet) {
   if (settings.profile_steps > 0) results.set("profile_steps", settings.profile_steps);
 
   const ProfileRange range("report");
-  const std::optional<std::string> not_drawn = write_run_figures(run.folder(), results);
+  remove_figures(run.folder().figures());  // those of earlier settings
+  const std::optional<std::string> not_drawn = write_run_report(run.folder(), results);
   stop_if_asked();  // the signal may have reached gnuplot too
   if (not_drawn && !quiet) {
     say(*not_drawn + "; to draw the figures later: " + run.folder().command_line("report"));

@@ -1,0 +1,135 @@
+#include "host/report/page.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/io/run_folder.hpp"
+
+namespace winding {
+namespace {
+
+// Two to a row on a wide screen, and still legible on a telephone.
+constexpr int kPanelWidth = 500;
+constexpr int kPanelHeight = 380;
+
+constexpr const char* kStyle = R"(
+body { margin: 0 auto; max-width: 66rem; padding: 1rem; font: 16px/1.5 system-ui, sans-serif;
+       color: #1a1a1a; background: #fff; overflow-wrap: break-word }
+h1 { font-size: 1.6rem; margin: .5rem 0 1rem }
+h2 { font-size: 1.25rem; margin: 2.2rem 0 .6rem; padding-top: .8rem; border-top: 1px solid #ddd }
+p, li { max-width: 50rem }
+a { color: #0065a0 }
+.findings { background: #f1f6fa; border-left: 4px solid #0072b2; padding: .6rem 1rem }
+.findings h2 { margin: .2rem 0; padding: 0; border: 0 }
+.findings ul { margin: 0; padding-left: 1.2rem }
+.findings li { margin: .4rem 0 }
+.table, pre { overflow-x: auto }
+table { border-collapse: collapse; font-size: .92rem; font-variant-numeric: tabular-nums }
+th, td { padding: .25rem .6rem; border-bottom: 1px solid #e4e4e4; text-align: right }
+td { white-space: nowrap }
+th:first-child, td:first-child { text-align: left; white-space: normal; padding-left: 0 }
+.panels { display: grid; gap: 1.2rem; margin-top: 1.2rem;
+          grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)) }
+figure { margin: 0; max-width: 36rem; break-inside: avoid }
+figure svg { display: block; width: 100%; height: auto }
+figcaption { font-size: .88rem; color: #444 }
+)";
+
+std::string escaped(const std::string& text) {
+  std::string html;
+  for (const char letter : text) {
+    constexpr std::string_view kSpecial = "&<>\"'";
+    const std::size_t place = kSpecial.find(letter);
+    constexpr const char* kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+    if (place == std::string_view::npos) {
+      html += letter;
+    } else {
+      html += kEntities[place];
+    }
+  }
+  return html;
+}
+
+std::string element(const char* tag, const std::string& text) {
+  return fmt::format("<{0}>{1}</{0}>\n", tag, escaped(text));
+}
+
+// Every SVG of gnuplot's uses the same ids, and a page may hold each only once.
+std::string inline_svg(const std::string& file, const std::string& prefix) {
+  std::string svg;
+  bool in_tag = false;
+  for (std::size_t i = std::min(file.find("<svg"), file.size()); i < file.size(); ++i) {
+    svg += file[i];
+    in_tag = file[i] == '<' || (in_tag && file[i] != '>');
+    for (const char* opening : {" id=\"", " id='", "href=\"#", "href='#", "url(#"}) {
+      if (in_tag && svg.ends_with(opening)) svg += prefix;
+    }
+  }
+  return svg;
+}
+
+std::string table_html(const TextRows& rows) {
+  std::string html = "<div class=\"table\"><table>\n";
+  for (const std::vector<std::string>& row : rows) {
+    html += "<tr>";
+    for (const std::string& cell : row) html += element(&row == &rows.front() ? "th" : "td", cell);
+    html += "</tr>\n";
+  }
+  return html + "</table></div>\n";
+}
+
+std::string panel_html(const fs::path& figures, const Panel& panel,
+                       std::optional<std::string>& not_drawn) {
+  Figure figure = panel.figure;
+  figure.width = kPanelWidth;
+  figure.height = kPanelHeight;
+  const std::optional<std::string> reason = write_figure(figures, figure);
+  if (reason) not_drawn = reason;
+  return fmt::format(
+      "<figure id=\"{0}\">\n{1}<figcaption>{2} <a href=\"figures/{0}.csv\">CSV</a></figcaption>\n"
+      "</figure>\n",
+      escaped(figure.name),
+      reason ? element("p", figure.title + ": not drawn, since " + *reason + ".")
+             : inline_svg(read_file(figures / (figure.name + ".svg")), figure.name + "-"),
+      escaped(panel.caption));
+}
+
+std::string section_html(const fs::path& figures, const Section& section,
+                         std::optional<std::string>& not_drawn) {
+  std::string html;
+  for (const std::string& paragraph : section.paragraphs) html += element("p", paragraph);
+  if (!section.table.empty()) html += table_html(section.table);
+  if (!section.panels.empty()) {
+    html += "<div class=\"panels\">\n";
+    for (const Panel& panel : section.panels) html += panel_html(figures, panel, not_drawn);
+    html += "</div>\n";
+  }
+  if (!section.listing.empty()) {
+    html +=
+        "<details><summary>Settings</summary>" + element("pre", section.listing) + "</details>\n";
+  }
+  return html.empty() ? "" : element("h2", section.title) + html;
+}
+
+}  // namespace
+
+std::optional<std::string> write_page(const fs::path& folder, const Page& page) {
+  const RunFolder files{folder};
+  const std::string title = page.kind + ": " + fs::canonical(folder).filename().string();
+  std::string html = fmt::format(
+      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+      "{}<style>{}</style>\n</head>\n<body>\n{}<div class=\"findings\"><h2>Findings</h2><ul>\n",
+      element("title", title), kStyle, element("h1", title));
+  for (const std::string& finding : page.findings) html += element("li", finding);
+  html += "</ul></div>\n";
+  std::optional<std::string> not_drawn;
+  for (const Section& section : page.sections) {
+    html += section_html(files.figures(), section, not_drawn);
+  }
+  write_file(files.page(), html + "</body>\n</html>\n");
+  return not_drawn;
+}
+
+}  // namespace winding
