@@ -1,4 +1,6 @@
 // What only an emulated machine can show: injected faults, missing GPUs, leaks and true counts.
+#include <cuda_runtime_api.h>
+
 #include <array>
 
 #include "host/core/models.hpp"
@@ -13,21 +15,29 @@ using emulation::ledger;
 using emulation::machine;
 using emulation::ScopedMachine;
 
-// Every kind of call, on a small autoencoder.
+// Every kind of call, on a small autoencoder. The engine is on device 0, and each call finds the
+// thread on device 1.
 void use_everything(Engine& engine) {
+  const auto afar = [](auto& callee) -> auto& {
+    cudaSetDevice(1);
+    return callee;
+  };
   Case setup = case_named("tiny_generated_deformed");
   setup.batch = 4;
   if (engine.refusal(setup.plan)) setup.plan = small_paper_case().plan;
   Job job = setup.job_on(engine);
   job.source.rings.per_pattern = 1;
-  const Dataset data = engine.draw(job.source, 0).slice(0, 2);
-  const auto trainer = engine.open(job, setup.start());
-  trainer->run(job.batches().per_epoch());
-  trainer->evaluate(data);
-  const Dataset features = engine.apply(encoder_of(setup.plan), trainer->state().weights, data);
-  engine.moments(features);
-  engine.rank_counts(engine.scaled(features, {{2, 1, 1}, {0, 0}, {1, 1}}), 0);
-  engine.upload(engine.download(features));
+  const Dataset data = afar(engine).draw(job.source, 0).slice(0, 2);
+  const auto trainer = afar(engine).open(job, setup.start());
+  afar(*trainer).run(job.batches().per_epoch());
+  afar(*trainer).evaluate(data);
+  const TrainerState state = afar(*trainer).state();
+  const Dataset features = afar(engine).apply(encoder_of(setup.plan), state.weights, data);
+  afar(engine).moments(features);
+  const Dataset scores = afar(engine).scaled(features, {{2, 1, 1}, {0, 0}, {1, 1}});
+  afar(engine).rank_counts(scores, 0);
+  const Samples samples = afar(engine).download(features);
+  afar(engine).upload(samples);
 }
 
 class Faults : public testing::TestWithParam<EngineUnderTest> {
