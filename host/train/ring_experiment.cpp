@@ -92,7 +92,8 @@ void add_probes(TrainingRun& run, const Dataset& train, const Dataset& test, Mod
 }
 
 Json perform(TrainingRun& run) {
-  const Dataset train = draw_rings(run, Split::train);
+  const bool needs_stored = !run.settings().fresh || trains_probes(run.settings());
+  const Dataset train = needs_stored ? draw_rings(run, Split::train) : Dataset{};
   const Dataset test = draw_rings(run, Split::test);
   Model model{{autoencoder_plan(run.settings().autoencoder())}};
   Json results = Json::object(

@@ -106,7 +106,7 @@ class TrainingRun::Loop {
                                batches_.first_position(step));
   }
   [[nodiscard]] std::string detail() const {
-    if (state_.epochs.empty()) return fmt::format("epoch 1/{}", last_epoch());
+    if (state_.epochs.empty()) return fmt::format("epoch 0/{}", last_epoch());
     return fmt::format("epoch {}/{}, loss {:.4f}", state_.epochs.size(), last_epoch(),
                        state_.epochs.back().train_loss);
   }
