@@ -56,6 +56,7 @@ TEST_F(LongRuns, KilledAtRandomMomentsARunEndsWithTheSameBits) {
 }
 
 TEST_F(LongRuns, ASignalSavesAllTheWorkAndPrintsTheCommandThatCarriesOn) {
+  const std::string unbroken = "train --force --out whole" + kEndless;
   for (const int signal : {SIGINT, SIGTERM}) {
     Process process("train --force --out \"it's\"" + kEndless);
     ASSERT_TRUE(process.wait_until(has_logged_an_epoch("it's")));
@@ -64,7 +65,7 @@ TEST_F(LongRuns, ASignalSavesAllTheWorkAndPrintsTheCommandThatCarriesOn) {
     EXPECT_EQ(saved.size(), RunFolder{"it's"}.read_metrics().size());
     const std::string epochs = " --epochs " + std::to_string(saved.size() + 2);
     ASSERT_TRUE(succeeds(winding("resume \"it's\"" + epochs)));
-    ASSERT_TRUE(succeeds(winding("train --force --out whole" + kEndless + epochs)));
+    ASSERT_TRUE(succeeds(winding(unbroken + epochs)));
     EXPECT_TRUE(same_run("whole", "it's"));
     fs::remove_all("it's");
   }

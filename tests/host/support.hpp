@@ -12,7 +12,7 @@ namespace winding::test {
 
 // Each test works in an empty folder of its own.
 class InScratchFolder : public testing::Test {
- protected:
+ public:
   InScratchFolder();
   ~InScratchFolder() override;
 

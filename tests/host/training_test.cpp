@@ -111,7 +111,7 @@ TEST_F(Training, FreshRingsAreTheStoredOnesAtFirstAndNewAfterwards) {
 TEST_F(Training, ProfileStepsBoundEveryNetwork) {
   EXPECT_TRUE(start("a", "profile-steps = 11\nepochs = 1000").has("profile_steps"));
   const Checkpoint checkpoint = read_checkpoint("a/checkpoint.npz");
-  EXPECT_EQ(checkpoint.phases.size(), 5U);
+  EXPECT_EQ(checkpoint.phases.size(), 7U);  // the autoencoder, four probes and two controls
   for (const auto& [name, phase] : checkpoint.phases) EXPECT_EQ(phase.trainer.step, 11) << name;
 }
 
