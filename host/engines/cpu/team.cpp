@@ -53,10 +53,12 @@ class LostTime {
 // need. Here a phase needs only its shares, whoever does them.
 class Team {
  public:
-  Team(int shares, std::int64_t phases, const std::function<void(std::int64_t, int)>& work)
+  Team(int shares, std::int64_t phases, const Work& work)
       : shares_(shares), phases_(phases), work_(work), begun_(shares) {}
 
-  void join(int member, int members) {
+  // Returns the time that this thread lost to others.
+  Clock::duration join(int member, int members) {
+    Clock::duration all_lost{};
     const FlushDenormals flush;
     LostTime lost_time;
     for (std::int64_t phase = 0; phase < phases_; phase = ended_.value / shares_) {
@@ -65,6 +67,7 @@ class Team {
       const Clock::time_point done = Clock::now();
       // A thread that keeps losing its core holds up the rest, so it sits out for a while.
       if (const Clock::duration lost = lost_time.take(done); lost > 0s) {
+        all_lost += lost;
         if (++resting_ < members)
           lost_time.excuse(sleep(std::min<Clock::duration>(8 * lost, 30ms)));
         --resting_;
@@ -75,6 +78,7 @@ class Team {
     }
     const std::lock_guard lock(mutex_);
     finish_.notify_all();
+    return all_lost;
   }
 
  private:
@@ -111,32 +115,62 @@ class Team {
   Counter ended_;  // shares, over all phases
   int shares_;
   std::int64_t phases_;
-  const std::function<void(std::int64_t, int)>& work_;
+  const Work& work_;
   std::vector<Counter> begun_;  // phases, for each share
   std::atomic<int> resting_{0};
   std::mutex mutex_;
   std::condition_variable finish_;
 };
 
-}  // namespace
+// OpenMP's fork and join do wait for every thread. After a slow one, the caller works alone for a
+// while, or a run of short calls on a crowded machine would do little but wait.
+thread_local Clock::time_point alone_until;
+thread_local Clock::duration alone_for;  // doubles with each slow call in a row
 
-void run_phases(int shares, std::int64_t phases,
-                const std::function<void(std::int64_t, int)>& work) {
-  if (shares == 1) {
-    const FlushDenormals flush;
-    for (std::int64_t phase = 0; phase < phases; ++phase) work(phase, 0);
-    return;
-  }
+void run_as_team(int shares, std::int64_t phases, const Work& work) {
   Team team(shares, phases, work);
+  Clock::duration useful{};
+  const Clock::time_point fork = Clock::now();
 #pragma omp parallel num_threads(std::min(shares, omp_get_num_procs()))
-  team.join(omp_get_thread_num(), omp_get_num_threads());
+  {
+    const Clock::time_point start = Clock::now();
+    const Clock::duration lost = team.join(omp_get_thread_num(), omp_get_num_threads());
+    if (omp_get_thread_num() == 0) useful = Clock::now() - start - lost;
+  }
+  const Clock::time_point end = Clock::now();
+  const Clock::duration wasted = end - fork - useful;
+  const bool is_slow = wasted > 1ms && wasted > useful / 3;
+  alone_for = is_slow ? std::min<Clock::duration>(std::max(4 * wasted, 2 * alone_for), 500ms)
+                      : alone_for / 2;
+  if (is_slow) alone_until = end + alone_for;
 }
 
-void run_items(int shares, std::int64_t items, const std::function<void(std::int64_t, int)>& work) {
+// Calls work(0), work(1), … for as long as the caller is to work alone, and returns how many.
+template <class Piece>
+std::int64_t run_alone(int shares, std::int64_t count, Piece work) {
+  const FlushDenormals flush;
+  std::int64_t done = 0;
+  while (done < count && (shares == 1 || Clock::now() < alone_until)) work(done++);
+  return done;
+}
+
+}  // namespace
+
+void run_phases(int shares, std::int64_t phases, const Work& work) {
+  const std::int64_t done = run_alone(shares, phases, [&](std::int64_t phase) {
+    for (int share = 0; share < shares; ++share) work(phase, share);
+  });
+  if (done == phases) return;
+  run_as_team(shares, phases - done,
+              [&](std::int64_t phase, int share) { work(done + phase, share); });
+}
+
+void run_items(int shares, std::int64_t items, const Work& work) {
   shares = static_cast<int>(std::clamp<std::int64_t>(items, 1, shares));
   const std::int64_t run = std::max<std::int64_t>(items / (std::int64_t{64} * shares), 1);
-  Counter taken;
-  run_phases(shares, 1, [&](std::int64_t /*phase*/, int share) {
+  Counter taken{run_alone(shares, items, [&](std::int64_t item) { work(item, 0); })};
+  if (taken.value == items) return;
+  run_as_team(shares, 1, [&](std::int64_t /*phase*/, int share) {
     for (std::int64_t first = 0; (first = taken.value.fetch_add(run)) < items;) {
       for (auto item = first; item < std::min(first + run, items); ++item) work(item, share);
     }

@@ -6,14 +6,14 @@
 
 namespace winding::cpu {
 
+using Work = std::function<void(std::int64_t, int share)>;
+
 // Calls work(phase, share) for every share of every phase. A phase starts when the one before has
 // ended. Each share keeps to one thread, unless that thread is late and another takes it over.
 // Denormals are flushed. `work` must not throw.
-void run_phases(int shares, std::int64_t phases,
-                const std::function<void(std::int64_t phase, int share)>& work);
+void run_phases(int shares, std::int64_t phases, const Work& work);
 
 // Calls work(item, share) for every item, in any order, with no two calls on one share at once.
-void run_items(int shares, std::int64_t items,
-               const std::function<void(std::int64_t item, int share)>& work);
+void run_items(int shares, std::int64_t items, const Work& work);
 
 }  // namespace winding::cpu
