@@ -16,6 +16,7 @@ template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                Arguments&&... arguments) {
   static_assert((std::is_trivially_copyable_v<Parameters> && ...));
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer argument takes a pointer's size.
   static_assert((sizeof(Parameters) + ... + 0) <= 4096,
                 "CUDA 12.0's limit on a kernel's arguments");
   const std::tuple<Parameters...> frozen(std::forward<Arguments>(arguments)...);
