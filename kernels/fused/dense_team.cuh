@@ -86,7 +86,7 @@ class DenseTeam {
 
   // Starts to copy `chunks` of each of the tile's rows, from float `first` of `size` on.
   WINDING_DEVICE void start_rows(const Tile& tile, const float* source, int size, int first,
-                                 int chunks, int target, int stride) const {
+                                 Count chunks, int target, int stride) const {
     for (int item = thread_; item < kRows * chunks; item += kThreads) {
       const int row = item / chunks;
       const int column = first + item % chunks * 4;
@@ -109,7 +109,7 @@ class DenseTeam {
     const Member& member = block_.member;
     if (!kForm.trains() && member.losses == nullptr) return;
     if (!at().dims.softmax) {
-      const int chunks = at().dense2.out_chunks;
+      const Count chunks = at().dense2.out_chunks;
       start_rows(tile, member.targets, at().dims.outputs, 4 * chunks * block_.rank, chunks,
                  at().errors, at().error_stride);
     } else if (thread_ < kRows) {
@@ -119,7 +119,7 @@ class DenseTeam {
 
   WINDING_DEVICE void draw_gates(const Tile& tile) const {
     const Dropout dropout = block_.member.dropout;
-    const int slice = at().dense1.out_chunks;
+    const Count slice = at().dense1.out_chunks;
     if (dropout.share == 0) return;
     for (int item = thread_; item < kRows * slice; item += kThreads) {
       const int row = item / slice;
@@ -198,7 +198,7 @@ class DenseTeam {
   }
 
   WINDING_DEVICE void send_hidden_gradient() const {
-    const int slice = at().dense1.out_chunks;
+    const Count slice = at().dense1.out_chunks;
     multiply<kThreads, kRows, kForm.hidden_gradient, Pass::backward>(
         thread_, block_.shared, at().dense2, at().errors, at().error_stride,
         [&](int row, int column, float4 sum) {
@@ -210,7 +210,7 @@ class DenseTeam {
 
   // Back through ReLU and dropout: a unit that is above zero was kept.
   WINDING_DEVICE void gather_hidden_gradient(const Tile& tile) const {
-    const int slice = at().dense1.out_chunks;
+    const Count slice = at().dense1.out_chunks;
     for (int item = thread_; item < kRows * slice; item += kThreads) {
       const int row = item / slice;
       const int column = item % slice;

@@ -30,7 +30,8 @@ class EncoderTeam {
 
   template <class Sink>
   WINDING_DEVICE void backward(const Tile& tile, const Sink& sink) const {
-    block_.receive(thread_, kFeatureGradient, tile.serial, kCluster * owned() * feature_chunks());
+    block_.receive(thread_, kFeatureGradient, tile.serial,
+                   kCluster * owned() * at().dense1.in_chunks);
     route_feature_gradient();
     barrier();
     route_pooled_gradient();
@@ -60,7 +61,6 @@ class EncoderTeam {
   [[nodiscard]] WINDING_DEVICE int owned() const {
     return kForm.rows / kCluster + (block_.rank < kForm.rows % kCluster ? 1 : 0);
   }
-  [[nodiscard]] WINDING_DEVICE int feature_chunks() const { return chunks_of(at().dims.features); }
   [[nodiscard]] WINDING_DEVICE int rings(int serial) const {
     return at().rings + (serial & 1) * at().slots * kRingChannels * at().conv1.input_stride;
   }
@@ -150,7 +150,7 @@ class EncoderTeam {
 
   WINDING_DEVICE void second_layer(const Tile& tile) const {
     const int features = at().dims.features;
-    const int padded = 4 * feature_chunks();
+    const Count padded = at().padded_features;
     const int items = owned() * padded;
     const int lane = thread_ % kWarpSize;
     for (int item = thread_; item - lane < items; item += kThreads) {
@@ -165,8 +165,10 @@ class EncoderTeam {
             chunk_from([=](int i) { return __shfl_sync(kWholeWarp, value, lane / 4 * 4 + i); });
         const int place = at().features +
                           ((tile.serial & 1) * kForm.rows + row) * at().dense1.stride + feature / 4;
-        for (int receiver = lane % 4; receiver < kCluster && item < items; receiver += 4) {
-          block_.send_to(receiver, place, kFeatures, chunk);
+        static_assert(kCluster % 4 == 0);
+        WINDING_UNROLL
+        for (int first = 0; first < kCluster; first += 4) {
+          if (item < items) block_.send_to(first + lane % 4, place, kFeatures, chunk);
         }
       } else if (real && row < tile.live) {
         block_.member.outputs[std::int64_t{tile.first + row} * features + feature] = value;
@@ -176,15 +178,14 @@ class EncoderTeam {
 
   // conv2's routes become the gradient of its output.
   WINDING_DEVICE void route_feature_gradient() const {
-    const int features = at().dims.features;
-    const int padded = 4 * feature_chunks();
-    for (int item = thread_; item < owned() * features; item += kThreads) {
-      const float* parts =
-          floats(block_.shared + at().feature_inbox) + item / features * padded + item % features;
+    const Count padded = at().padded_features;
+    for (int item = thread_; item < owned() * padded; item += kThreads) {
+      if (item % padded >= at().dims.features) continue;
+      const float* parts = floats(block_.shared + at().feature_inbox) + item;
       float sum = parts[0];
       WINDING_UNROLL
       for (int sender = 1; sender < kCluster; ++sender) sum += parts[sender * at().slots * padded];
-      float4& route = second_route(item / features, item % features);
+      float4& route = second_route(item / padded, item % padded);
       route = route * splat(sum);
     }
   }
@@ -192,7 +193,7 @@ class EncoderTeam {
   // And conv1's, by the convolution with conv2's filters reversed.
   WINDING_DEVICE void route_pooled_gradient() const {
     const Filters& layer = at().conv2;
-    const int chunks = chunks_of(at().conv1.pooled);
+    const Count chunks = at().conv1.pooled_chunks;
     for (int item = thread_; item < owned() * layer.channels * chunks; item += kThreads) {
       const int channel = item / chunks;
       const int slot = channel / layer.channels;
@@ -216,7 +217,7 @@ class EncoderTeam {
   template <int kLanes>
   WINDING_DEVICE void send_filter_gradient(int thread, const Filters& layer, int errors,
                                            int input) const {
-    const int taps = layer.stride - 1;  // chunks in a filter
+    const Count taps = layer.taps;
     const int items = layer.count * taps;
     const int part = thread % kLanes;
     for (int first = thread / kWarpSize * (kWarpSize / kLanes); first < items;

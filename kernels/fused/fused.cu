@@ -23,7 +23,7 @@ struct PaperShapes {
 
 constexpr Form narrow_form(Role role) {
   return {.role = role,
-          .cluster = kClusterBlocks,
+          .cluster = kLargestCluster,
           .rows = 10,
           .encoder_threads = 128,
           .dense_threads = 128,
@@ -37,20 +37,30 @@ constexpr Form narrow_form(Role role) {
           .lanes2 = 4};
 }
 
-constexpr Form wide_form(Role role) {
-  return {.role = role,
-          .cluster = kClusterBlocks,
+// Half the blocks send half the messages, and a tile's products fill more warps.
+constexpr Form wide_form() {
+  return {.role = Role::train_together,
+          .cluster = 4,
           .rows = 32,
-          .encoder_threads = role == Role::decode ? 0 : 128,
-          .dense_threads = 128,
-          .blocks_per_multiprocessor = 2,
+          .encoder_threads = 128,
+          .dense_threads = 256,
           .hidden = {4, 4},
-          .outputs = {4, 2},
-          .hidden_gradient = {8, 1},
-          .feature_gradient = {4, 1},
+          .outputs = {8, 4},
+          .hidden_gradient = {8, 2},
+          .feature_gradient = {4, 2},
           .gradient_chunks = 2,
           .lanes1 = 16,
           .lanes2 = 8};
+}
+
+constexpr Form decode_form(int cluster) {
+  return {.role = Role::decode,
+          .cluster = cluster,
+          .rows = 32,
+          .dense_threads = 128,
+          .blocks_per_multiprocessor = 2,
+          .hidden = {4, cluster / 2},
+          .outputs = {32 / cluster, 2}};
 }
 
 struct OneTile {
@@ -60,10 +70,13 @@ struct NarrowTiles {
   static constexpr Form kForm = narrow_form(Role::train_together);
 };
 struct WideTiles {
-  static constexpr Form kForm = wide_form(Role::train_together);
+  static constexpr Form kForm = wide_form();
 };
-struct Decode {
-  static constexpr Form kForm = wide_form(Role::decode);
+struct NarrowDecode {
+  static constexpr Form kForm = decode_form(NarrowTiles::kForm.cluster);
+};
+struct WideDecode {
+  static constexpr Form kForm = decode_form(WideTiles::kForm.cluster);
 };
 struct Encode {
   static constexpr Form kForm{
@@ -99,10 +112,12 @@ Kernel kernel_for(Task task, const Dims& dims) {
       return compiled<WideTiles>(dims);
     case Task::encode:
       return compiled<Encode>(dims);
-    case Task::decode:
+    case Task::narrow_decode:
+      return compiled<NarrowDecode>(dims);
+    case Task::wide_decode:
       break;
   }
-  return compiled<Decode>(dims);
+  return compiled<WideDecode>(dims);
 }
 
 cudaError_t capacity(const Kernel& kernel, const Layout& layout, int* clusters) {

@@ -31,7 +31,7 @@ struct Member {
 };
 
 // As many as fit the 4 KB of a kernel's arguments.
-inline constexpr int kMostMembers = 32;
+inline constexpr int kMostMembers = 30;
 
 struct Launch {
   Layout layout;
@@ -47,7 +47,8 @@ struct Kernel {
   bool operator==(const Kernel& other) const { return entry == other.entry; }
 };
 
-enum class Task { one_tile, narrow_tiles, wide_tiles, encode, decode };
+// The wide tasks have clusters of four blocks, and the others with dense layers of eight.
+enum class Task { one_tile, narrow_tiles, wide_tiles, encode, narrow_decode, wide_decode };
 
 // Any dims run. The paper's have kernels of their own, with every offset a constant.
 Kernel kernel_for(Task task, const Dims& dims);

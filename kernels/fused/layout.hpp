@@ -3,6 +3,8 @@
 // Every offset, stride and size here counts chunks of four floats, unless it says otherwise.
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/math/portable.hpp"
 
 namespace winding::fused {
@@ -11,9 +13,38 @@ inline constexpr int kRingChannels = 2;
 inline constexpr int kFirstPool = 2;
 inline constexpr int kSecondPool = 4;
 inline constexpr int kChunkBytes = 16;
-inline constexpr int kClusterBlocks = 8;
+inline constexpr int kLargestCluster = 8;  // blocks
 
 WINDING_HD constexpr int chunks_of(int floats) { return ceil_div(floats, 4); }
+
+// A size that threads divide their item's number by. The GPU has no integer divider, so it comes
+// with a multiplier, which is exact for all that fits shared memory: both numbers below 2^16.
+class Count {
+ public:
+  WINDING_HD constexpr Count(int value = 0)
+      : value_(value) {  // NOLINT(google-explicit-constructor)
+    while ((1 << shift_) < value) ++shift_;
+    if (value == 0 || value == 1 << shift_) return;
+    multiplier_ = UINT32_MAX / static_cast<std::uint32_t>(value) + 1;
+    shift_ = 32;
+  }
+  WINDING_HD constexpr operator int() const {
+    return value_;
+  }  // NOLINT(google-explicit-constructor)
+
+  WINDING_HD constexpr friend int operator/(int number, const Count& count) {
+    return static_cast<int>(std::uint64_t{static_cast<std::uint32_t>(number)} * count.multiplier_ >>
+                            count.shift_);
+  }
+  WINDING_HD constexpr friend int operator%(int number, const Count& count) {
+    return number - number / count * count.value_;
+  }
+
+ private:
+  int value_;
+  std::uint32_t multiplier_ = 1;
+  int shift_ = 0;
+};
 
 // Two dense layers, behind the paper's two convolutions or (with no sites) on their own.
 struct Dims {
@@ -65,8 +96,9 @@ struct Form {
 // A block's slice of a dense layer. Row 4a + j of the weights is in plane j, and strides are odd:
 // both keep the lanes of a warp on different banks.
 struct Matrix {
-  int out_chunks = 0;
-  int in_chunks = 0;
+  Count out_chunks;
+  Count in_chunks;
+  Count in_tiles;  // of 16 chunks
   int stride = 0;
   int weights = 0;  // (4, out_chunks, stride)
   int biases = 0;   // (out_chunks)
@@ -78,14 +110,16 @@ struct Matrix {
 
 // A filter is (channels, tap_chunks) and then one chunk that starts with its bias.
 struct Filters {
-  int count = 0;
-  int channels = 0;
+  Count count;
+  Count channels;
+  Count taps;  // chunks in a filter, less the bias's
   int stride = 0;
   int weights = 0;
-  int pooled = 0;         // sites out
-  int output_chunks = 0;  // of sites before pooling
-  int input_stride = 0;   // of a padded channel
-  int routes = 0;         // (slots, count, route_stride): 1 where a site won its pool, else 0
+  Count pooled;  // sites out
+  Count pooled_chunks;
+  Count output_chunks;   // of sites before pooling
+  int input_stride = 0;  // of a padded channel
+  int routes = 0;        // (slots, count, route_stride): 1 where a site won its pool, else 0
   int route_stride = 0;
 };
 
@@ -94,11 +128,12 @@ enum Mailbox { kFeatures, kHidden, kHiddenOdd, kHiddenGradient, kFeatureGradient
 
 struct Layout {
   Dims dims;
+  Count padded_features;  // floats, in whole chunks
 
   // Zero taps go before and after each filter, so that it fills whole chunks and its padding is
   // 3 mod 4. The backward pass then reads aligned chunks too.
   int first_tap = 0;
-  int tap_chunks = 0;
+  Count tap_chunks;
   int padding = 0;  // floats
 
   // A block's shard of the parameters: a copy of all filters, then its slices of the dense layers.
@@ -127,21 +162,25 @@ struct Layout {
 };
 
 WINDING_HD constexpr Layout layout_of(Dims dims, Form form) {
-  Layout at{.dims = dims};
+  Layout at{.dims = dims, .padded_features = 4 * chunks_of(dims.features)};
   const auto take = [&at](int chunks) { return (at.total += chunks) - chunks; };
   const auto filters = [&](int count, int channels, int sites, int pool) {
     const int stride = channels * at.tap_chunks + 1;
     return Filters{.count = count,
                    .channels = channels,
+                   .taps = stride - 1,
                    .stride = stride,
                    .weights = take(count * stride),
                    .pooled = sites / pool,
+                   .pooled_chunks = chunks_of(sites / pool),
                    .output_chunks = chunks_of(sites / pool * pool),
                    .input_stride = chunks_of(sites) + at.tap_chunks};
   };
   const auto matrix = [&](int out_chunks, int in_chunks) {
     const int stride = in_chunks | 1;
-    return Matrix{out_chunks, in_chunks, stride, take(4 * out_chunks * stride), take(out_chunks)};
+    return Matrix{
+        out_chunks,      in_chunks, ceil_div(in_chunks, 16), stride, take(4 * out_chunks * stride),
+        take(out_chunks)};
   };
 
   if (dims.has_encoder()) {
@@ -169,7 +208,7 @@ WINDING_HD constexpr Layout layout_of(Dims dims, Form form) {
     at.pooled = take(at.slots * dims.filters1 * at.conv2.input_stride);
   }
   if (dims.has_encoder() && form.trains()) {
-    at.conv1.route_stride = kFirstPool * chunks_of(at.conv1.pooled);
+    at.conv1.route_stride = kFirstPool * at.conv1.pooled_chunks;
     at.conv1.routes = take(at.slots * dims.filters1 * at.conv1.route_stride);
     at.conv2.route_stride = at.conv2.input_stride;  // padded, for the backward convolution
     at.conv2.routes = take(at.slots * dims.filters2 * at.conv2.route_stride);

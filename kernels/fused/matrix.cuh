@@ -106,8 +106,8 @@ WINDING_DEVICE void dense_gradient(int thread, const float4* shared, const Matri
                                    GradientOperands from, const Sink& sink) {
   const int lane = thread % kWarpSize;
   const int lane_in = (lane & 6) + lane / 8 % 2 + lane / 16 * 8;  // a quarter warp on 8 banks
-  const int in_tiles = ceil_div(matrix.in_chunks, 16);
-  const int tiles = in_tiles * ceil_div(matrix.out_chunks, 2 * kMine);
+  const Count in_tiles = matrix.in_tiles;
+  const int tiles = in_tiles * ceil_div<int>(matrix.out_chunks, 2 * kMine);
   for (int tile = thread / kWarpSize; tile < tiles; tile += kThreads / kWarpSize) {
     const int in_chunk = tile % in_tiles * 16 + lane_in;
     const int first_out = tile / in_tiles * 2 * kMine + lane % 2;

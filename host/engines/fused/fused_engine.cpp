@@ -27,22 +27,25 @@ class FusedEngine : public GpuEngine {
     if (!model) return "it has kernels only for the layers of the paper's autoencoder and probe";
     const auto limit = static_cast<std::int64_t>(properties().sharedMemPerBlockOptin);
     // The first two bounds keep a layout's offsets within an int.
-    const bool fits = plan.parameter_count() * sizeof(float) <=
-                          kClusterBlocks * static_cast<std::size_t>(limit) &&
-                      std::all_of(plan.layers.begin(), plan.layers.end(),
-                                  [&](const Layer& layer) { return layer.in.size() <= limit; }) &&
-                      std::max({shared_bytes(Task::narrow_tiles, model->dims),
-                                shared_bytes(Task::encode, model->dims),
-                                shared_bytes(Task::decode, model->dims)}) <= limit;
-    if (fits) return std::nullopt;
+    const bool small_enough =
+        plan.parameter_count() * sizeof(float) <=
+            kLargestCluster * static_cast<std::size_t>(limit) &&
+        std::all_of(plan.layers.begin(), plan.layers.end(),
+                    [&](const Layer& layer) { return layer.in.size() <= limit; }) &&
+        fits(*this, Task::narrow_tiles, model->dims) && fits(*this, Task::encode, model->dims) &&
+        fits(*this, Task::narrow_decode, model->dims);
+    if (small_enough) return std::nullopt;
     return fmt::format("this model does not fit the shared memory of {} blocks of {} KB",
-                       kClusterBlocks, limit >> 10);
+                       kLargestCluster, limit >> 10);
   }
 
   Dataset apply(const Plan& plan, std::span<const float> weights, const Dataset& data) override {
     const ProfileRange range("fused forward pass");
     stream().enter();
-    const Inference inference(*this, accepted(plan).dims, plan.lowest_charge);
+    const Dims dims = accepted(plan).dims;
+    const Task decode =
+        fits(*this, Task::wide_decode, dims) ? Task::wide_decode : Task::narrow_decode;
+    const Inference inference(*this, decode, dims, plan.lowest_charge);
     std::vector<float> packed;
     Shards(inference.last().layout, inference.last().kernel.form.cluster).pack(weights, packed);
     const DeviceBuffer<float> shards(stream(), packed);

@@ -6,8 +6,9 @@
 
 namespace winding::fused {
 
-std::int64_t shared_bytes(Task task, const Dims& dims) {
-  return std::int64_t{layout_of(dims, kernel_for(task, dims).form).total} * kChunkBytes;
+bool fits(const GpuEngine& engine, Task task, const Dims& dims) {
+  const auto chunks = static_cast<std::size_t>(layout_of(dims, kernel_for(task, dims).form).total);
+  return chunks * kChunkBytes <= engine.properties().sharedMemPerBlockOptin;
 }
 
 Program::Program(Task task, const Dims& dims)
@@ -39,21 +40,19 @@ void Program::enqueue(const GpuEngine& engine, int clusters,
 }
 
 Program training_program(const GpuEngine& engine, const Dims& dims, int batch) {
-  const auto fits = [&](Task task) {
-    return shared_bytes(task, dims) <=
-           static_cast<std::int64_t>(engine.properties().sharedMemPerBlockOptin);
-  };
   const Program narrow(Task::narrow_tiles, dims);
   const int tiles = ceil_div(batch, narrow.kernel.form.rows);
-  if (tiles == 1 && fits(Task::one_tile)) return {Task::one_tile, dims};
-  if (tiles > narrow.capacity && fits(Task::wide_tiles)) return {Task::wide_tiles, dims};
+  if (tiles == 1 && fits(engine, Task::one_tile, dims)) return {Task::one_tile, dims};
+  // Up to two rounds of narrow tiles take less time than one of wide tiles.
+  if (tiles > 2 * narrow.capacity && fits(engine, Task::wide_tiles, dims))
+    return {Task::wide_tiles, dims};
   return narrow;
 }
 
-Inference::Inference(GpuEngine& engine, const Dims& dims, int lowest_charge)
+Inference::Inference(GpuEngine& engine, Task decode, const Dims& dims, int lowest_charge)
     : engine_(engine), lowest_charge_(lowest_charge) {
   if (dims.has_encoder()) programs_.emplace_back(Task::encode, dims);
-  if (dims.hidden > 0) programs_.emplace_back(Task::decode, dims);
+  if (dims.hidden > 0) programs_.emplace_back(decode, dims);
 }
 
 void Inference::write_outputs(float* weights, const Dataset& data, float* outputs) const {

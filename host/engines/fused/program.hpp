@@ -10,8 +10,8 @@
 
 namespace winding::fused {
 
-// Of a block.
-std::int64_t shared_bytes(Task task, const Dims& dims);
+// Whether a block has enough shared memory.
+bool fits(const GpuEngine& engine, Task task, const Dims& dims);
 
 struct Program {
   Program(Task task, const Dims& dims);
@@ -32,7 +32,7 @@ Program training_program(const GpuEngine& engine, const Dims& dims, int batch);
 // The forward pass over a dataset, in pieces of bounded size.
 class Inference {
  public:
-  Inference(GpuEngine& engine, const Dims& dims, int lowest_charge);
+  Inference(GpuEngine& engine, Task decode, const Dims& dims, int lowest_charge);
 
   [[nodiscard]] const Program& last() const { return programs_.back(); }
   // `weights` are in last()'s shards. The first shard's filters also serve the encoder.

@@ -26,7 +26,10 @@ FusedTrainer::FusedTrainer(GpuEngine& engine, const Job& job, const Model& model
       job_(job),
       model_(model),
       program_(training_program(engine, model.dims, job.batches().size)),
-      inference_(engine, model.dims, model.lowest_charge),
+      inference_(
+          engine,
+          program_.kernel.form.cluster == kLargestCluster ? Task::narrow_decode : Task::wide_decode,
+          model.dims, model.lowest_charge),
       shards_(program_.layout, program_.kernel.form.cluster),
       clusters_(program_.clusters_for(job.batches().size)),
       launch_steps_(steps_in_a_launch(job)),
