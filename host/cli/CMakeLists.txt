@@ -1,9 +1,11 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(winding
+  answers.cpp
   apply.cpp
   arguments.cpp
   bench.cpp
+  charge.cpp
   command.cpp
   commands.cpp
   doctor.cpp
@@ -14,6 +16,6 @@ add_executable(winding
   resume.cpp
   run.cpp
   sweep.cpp)
-target_link_libraries(winding PRIVATE winding_train winding_bench CLI11::CLI11)
+target_link_libraries(winding PRIVATE winding_train winding_bench winding_charge CLI11::CLI11)
 # Parsing takes no time, and optimising CLI11 doubles the time to compile it.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

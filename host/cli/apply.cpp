@@ -1,12 +1,15 @@
-// `winding encode` and `predict`: a trained model applied to a file of rings.
+// `winding encode` and `predict`: a trained model applied to a user's rings.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "host/cli/answers.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/output_file.hpp"
 #include "host/core/profile_range.hpp"
+#include "host/core/text.hpp"
+#include "host/input/model_input.hpp"
 #include "host/io/sample_files.hpp"
 #include "host/train/engine_setup.hpp"
 #include "host/train/probes.hpp"
@@ -16,68 +19,112 @@ namespace winding {
 namespace {
 
 std::vector<Option> model_and_input(Option::Kind out) {
-  return output_options({{"MODEL", "A model.npz, or its run folder", Option::Kind::required},
-                         {"INPUT", "Rings of shape (N, 2, L): a .npy file, or `x` of a .npz file",
-                          Option::Kind::required}},
-                        out);
+  return output_options(
+      {{"MODEL", "A model.npz, or its run folder", Option::Kind::required}, input_option()}, out);
 }
 
-// The rings of INPUT and their feature maps, on an engine.
-struct Encoded {
+// The rings of INPUT, and an engine with room for them.
+struct Application {
+  ModelInput input;
   std::unique_ptr<Engine> engine;
-  Dataset rings;
-  Dataset features;
   fs::path out;  // empty without --out
 };
 
-// `next` is the plan that the command goes on to apply.
-Encoded encode_input(const Invocation& invocation, const TrainedNetwork& autoencoder,
-                     const Plan& next) {
+// `next` is the plan that the command applies after the encoder.
+Application prepare(const Invocation& invocation, const Plan& autoencoder, const Plan& next) {
   const Settings settings = invocation.settings();
-  const Plan encoder = encoder_of(autoencoder.plan);
-  const fs::path input = invocation.text("INPUT");
-  Samples rings = read_rings(input, encoder.input.width);
+  const Plan encoder = encoder_of(autoencoder);
+  const std::string path = invocation.text("INPUT");
+  Application job{read_model_input(path, reading_of(settings), encoder.input.width)};
   const double floats = encoder.input.size() + 2.0 * encoder.output().size() + next.output().size();
-  Encoded result{engine_for(
-      settings,
-      {{{autoencoder.plan}, {next}}, static_cast<double>(rings.count()) * floats * sizeof(float)},
-      "split " + input.string() + " into smaller files")};
+  const double bytes = static_cast<double>(job.input.count()) * floats * sizeof(float);
+  job.engine = engine_for(settings, {{{autoencoder}, {next}}, bytes},
+                          "split " + path + " into smaller files");
   if (invocation.has("--out")) {
-    result.out = output_file(invocation, {input, model_path(invocation.text("MODEL"))});
+    std::vector<fs::path> inputs = input_files(path);
+    inputs.push_back(model_path(invocation.text("MODEL")));
+    job.out = output_file(invocation, inputs);
   }
-  const ProfileRange range("encode");
-  result.rings = result.engine->upload(std::move(rings));
-  result.features = result.engine->apply(encoder, autoencoder.weights, result.rings);
-  return result;
+  if (!job.input.faults.empty()) say("not trusted: " + fault_summary(job.input));
+  return job;
+}
+
+// `trusted` and `reason`, where some ring could not be read.
+std::vector<Column> fault_columns(const ModelInput& input) {
+  if (input.faults.empty()) return {};
+  const auto faults = std::make_shared<const std::map<std::int64_t, Verdict>>(input.faults);
+  return {{"trusted", Column::Entries<bool>([=](std::int64_t i) { return !faults->contains(i); })},
+          {"reason", Column::Entries<std::string>([=](std::int64_t i) {
+             return reason_of(faults->contains(i) ? faults->at(i) : Verdict{});
+           })}};
+}
+
+// A row for each ring of the input: the network's output, or NaN for a ring that it never saw.
+OutputArray outputs_array(std::string name, Application& job, const Plan& plan,
+                          const std::vector<float>& weights, const Dataset& rings) {
+  const std::int64_t size = plan.output().size();
+  const auto rows = [&job, size,
+                     all = rings.count > 0 ? job.engine->apply(plan, weights, rings) : rings](
+                        std::int64_t first, std::int64_t count) {
+    std::vector<float> values(static_cast<std::size_t>(count * size), NAN);
+    if (all.count == 0) return values;
+    const std::vector<std::int64_t>& numbers = job.input.groups.front().numbers;
+    const auto begin = std::lower_bound(numbers.begin(), numbers.end(), first);
+    const auto end = std::lower_bound(begin, numbers.end(), first + count);
+    if (begin == end) return values;
+    const Samples known = job.engine->download(all.slice(begin - numbers.begin(), end - begin));
+    for (auto ring = begin; ring != end; ++ring) {
+      std::copy_n(known.values.begin() + (ring - begin) * size, size,
+                  values.begin() + (*ring - first) * size);
+    }
+    return values;
+  };
+  return array_by_rows<float>(std::move(name), dimensions_of(job.input.count(), plan.output()),
+                              rows);
 }
 
 Output encode(const Invocation& invocation) {
-  const TrainedNetwork network = read_model(invocation.text("MODEL")).network;
-  const auto [engine, rings, features, out] = encode_input(invocation, network, network.plan);
-  const ProfileRange range("reconstruct");
-  write_npz(out, {dataset_array("features", *engine, features),
-                  dataset_array("reconstruction", *engine,
-                                engine->apply(network.plan, network.weights, rings))});
-  return {Json::object({{"engine", engine->name()}, {"out", out.string()}, {"count", rings.count}}),
-          fmt::format("Wrote the features and reconstructions of {} rings to {}\n", rings.count,
-                      out.string())};
+  const auto [plan, weights] = read_model(invocation.text("MODEL")).network;
+  Application job = prepare(invocation, plan, plan);
+  const ProfileRange range("encode");
+  Dataset rings;
+  for (RingGroup& group : job.input.groups) rings = job.engine->upload(std::move(group.samples));
+  const std::int64_t count = job.input.count();
+  std::vector<OutputArray> arrays{outputs_array("features", job, encoder_of(plan), weights, rings),
+                                  outputs_array("reconstruction", job, plan, weights, rings)};
+  for (const Column& column : fault_columns(job.input))
+    arrays.push_back(column_array(column, count));
+  if (fs::is_directory(invocation.text("INPUT"))) {
+    arrays.push_back(column_array(file_column(job.input.files), count));
+  }
+  write_npz(job.out, arrays);
+  return {
+      Json::object({{"engine", job.engine->name()}, {"out", job.out.string()}, {"count", count}}),
+      fmt::format("Wrote the features and reconstructions of {} to {}\n", counted(count, "ring"),
+                  job.out.string())};
 }
 
-struct Predictions {
-  std::vector<std::int32_t> charge;
-  std::vector<float> confidence;  // the softmax's share for that charge
+// A ring that could not be read keeps these.
+struct Prediction {
+  std::int32_t charge = 0;
+  float confidence = 0;
 };
 
-Predictions most_likely(Samples scores, int lowest_charge) {
+// The confidence is the softmax's share for the charge.
+std::vector<Prediction> probe_predictions(Engine& engine, const Model& model, Samples rings) {
+  const Probe& probe = model.probes.back();
+  const Dataset features = engine.apply(encoder_of(model.network.plan), model.network.weights,
+                                        engine.upload(std::move(rings)));
+  Samples scores = engine.download(probe_scores(engine, probe, features));
   const int classes = scores.shape.size();
-  Predictions best;
+  std::vector<Prediction> best;
   for (std::int64_t ring = 0; ring < scores.count(); ++ring) {
     float* row = scores.values.data() + ring * classes;
     const auto top = static_cast<int>(std::max_element(row, row + classes) - row);
-    best.charge.push_back(lowest_charge + top);
-    best.confidence.push_back(std::exp(-cross_entropy(row, classes, top, 1, row)));
-    if (std::isnan(best.confidence.back())) {
-      throw InputError(fmt::format("ring {} has values so large that the model overflows", ring));
+    best.push_back({probe.network.plan.lowest_charge + top,
+                    std::exp(-cross_entropy(row, classes, top, 1, row))});
+    if (std::isnan(best.back().confidence)) {
+      throw InputError("the model's weights are so large that its scores overflow");
     }
   }
   return best;
@@ -89,29 +136,22 @@ Output predict(const Invocation& invocation) {
   if (model.probes.empty()) {
     throw InputError(path + " has no probe to read charges; train one with `winding probe DIR`");
   }
-  const Probe& probe = model.probes.back();
-  const auto [engine, rings, features, out] =
-      encode_input(invocation, model.network, probe.network.plan);
+  Application job = prepare(invocation, model.network.plan, model.probes.back().network.plan);
   const ProfileRange range("predict");
-  const auto [charge, confidence] = most_likely(
-      engine->download(probe_scores(*engine, probe, features)), probe.network.plan.lowest_charge);
-
-  Output output{Json::object({{"engine", engine->name()}, {"count", rings.count}})};
-  if (!out.empty()) {
-    write_npz(out, {array_view<std::int32_t>("charge", {rings.count}, charge),
-                    array_view<float>("confidence", {rings.count}, confidence)});
-    output.json.set("out", out.string());
-    output.text = fmt::format("Wrote the charges of {} rings to {}\n", rings.count, out.string());
+  const auto all = std::make_shared<std::vector<Prediction>>(job.input.count());
+  for (RingGroup& group : job.input.groups) {
+    const std::vector<Prediction> found =
+        probe_predictions(*job.engine, model, std::move(group.samples));
+    for (std::size_t i = 0; i < found.size(); ++i) (*all)[group.numbers[i]] = found[i];
   }
-  if (invocation.has("--json")) {
-    output.json.set("charge", charge).set("confidence", confidence);
-  } else if (out.empty()) {
-    output.text = "    ring  charge  confidence\n";
-    for (std::size_t i = 0; i < charge.size(); ++i) {
-      output.text += fmt::format("{:8}  {:6}  {:10.4f}\n", i, charge[i], confidence[i]);
-    }
-  }
-  return output;
+  std::vector<Column> columns{
+      {"charge", Column::Entries<std::int32_t>([all](std::int64_t i) { return (*all)[i].charge; })},
+      {"confidence",
+       Column::Entries<float>([all](std::int64_t i) { return (*all)[i].confidence; })}};
+  for (const Column& column : fault_columns(job.input)) columns.push_back(column);
+  return output_of(
+      {job.input.files, columns, Json::object({{"engine", job.engine->name()}}), job.out},
+      invocation);
 }
 
 }  // namespace
@@ -119,7 +159,7 @@ Output predict(const Invocation& invocation) {
 Command encode_command() {
   return {"encode",
           "Write the feature maps and reconstructions of rings",
-          {},
+          {Group::input},
           model_and_input(Option::Kind::required),
           encode};
 }
@@ -127,7 +167,7 @@ Command encode_command() {
 Command predict_command() {
   return {"predict",
           "Give each ring's charge, with a confidence",
-          {},
+          {Group::input},
           model_and_input(Option::Kind::optional),
           predict};
 }

@@ -28,6 +28,7 @@ bool takes(const Command& command, const SettingField& field) {
 std::string placeholder(const SettingField& field, const SettingValue& value) {
   if (field.kind == SettingField::Kind::path) return "PATH";
   if (!field.choices.empty()) return CLI::detail::join(field.choices, "|");
+  if (std::holds_alternative<std::string>(value)) return "TEXT";
   return std::holds_alternative<double>(value) ? "X" : "N";
 }
 

@@ -1,6 +1,8 @@
 // A command as data. To add one, write a file that returns its Command and list it in commands.cpp.
 #pragma once
 
+#include <functional>
+#include <iosfwd>
 #include <map>
 #include <optional>
 #include <string>
@@ -37,7 +39,8 @@ struct Invocation {
 struct Output {
   Json json = Json::object();
   std::string text;
-  std::optional<std::string> failure;  // printed after the output, with exit status 1
+  std::optional<std::string> failure;        // printed after the output, with exit status 1
+  std::function<void(std::ostream&)> print;  // in place of `json` and `text`, for a long output
 };
 
 struct Command {

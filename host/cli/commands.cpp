@@ -12,6 +12,7 @@ std::vector<Command> all_commands() {
       probe_command(),
       encode_command(),
       predict_command(),
+      charge_command(),
       resume_command(),
       sweep_command(),
       report_command(),

@@ -11,6 +11,7 @@ Command train_command();
 Command probe_command();
 Command encode_command();
 Command predict_command();
+Command charge_command();
 Command resume_command();
 Command sweep_command();
 Command report_command();

@@ -27,7 +27,11 @@ int execute(std::vector<std::string> arguments) {
     return 0;
   }
   const Output output = parsed.command.run(parsed.invocation);
-  std::cout << (parsed.invocation.has("--json") ? output.json.dump() + "\n" : output.text);
+  if (output.print) {
+    output.print(std::cout);
+  } else {
+    std::cout << (parsed.invocation.has("--json") ? output.json.dump() + "\n" : output.text);
+  }
   if (!std::cout.flush() && errno != EPIPE) fail_to_write("standard output", errno);
   return output.failure ? fail(*output.failure, kFailed) : 0;
 }

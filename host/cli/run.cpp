@@ -10,7 +10,7 @@ Command starting_command(const std::string& name, const std::string& summary,
                          Output (*run)(const Invocation&)) {
   return {name,
           summary,
-          {Group::data, Group::model, Group::training, Group::probe},
+          {Group::data, Group::input, Group::model, Group::training, Group::probe},
           {{"--out", "The run folder", Option::Kind::required},
            {"--force", "Overwrite an earlier run there", Option::Kind::toggle}},
           run};

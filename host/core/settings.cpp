@@ -118,7 +118,8 @@ RingRecipe Settings::kept_rings(Split split) const {
 }
 
 AutoencoderSpec Settings::autoencoder() const {
-  return {sites, conv1_filters, filters, kernel_width, decoder_width, static_cast<float>(dropout)};
+  return {ring_sites(), conv1_filters, filters,
+          kernel_width, decoder_width, static_cast<float>(dropout)};
 }
 
 Optimizer Settings::training_optimizer() const {

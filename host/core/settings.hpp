@@ -1,7 +1,9 @@
 // Every setting of a run, and the one list that gives each its name, help and limits.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -12,10 +14,23 @@
 
 namespace winding {
 
+// What the file of --data holds.
+struct DataFacts {
+  int sites = 0;
+  std::int64_t train_count = 0;
+  std::int64_t test_count = 0;
+  bool has_labels = false;
+  int largest_charge = 0;  // in size
+  std::string checksum;
+
+  bool operator==(const DataFacts&) const = default;
+};
+
 // To add a setting, add a member here and a line to setting_fields(). Members with no value here
 // get theirs from data/presets/quick.toml, on which every other preset is laid.
 struct Settings {
   std::string command;  // the one that `resume` carries on; in a run folder's config.toml only
+  std::optional<DataFacts> data_facts;  // no setting: read from `data` as a run starts or resumes
 
   std::string preset = "quick";
   std::int64_t seed = 0;
@@ -30,6 +45,14 @@ struct Settings {
   int max_segments = RingRecipe{}.max_segments;
   double noise = 0.1;
 
+  std::string as = "auto";
+  std::string unit = "auto";
+  std::string boundary = "auto";
+  std::string columns;
+  std::string ring_per = "auto";
+  std::string array;
+  std::string shape;
+
   int conv1_filters = AutoencoderSpec{}.conv1_filters;
   int filters = AutoencoderSpec{}.filters;
   int kernel_width = AutoencoderSpec{}.kernel_width;
@@ -42,6 +65,8 @@ struct Settings {
   std::string optimizer;
   std::string schedule;
   int eval_every = 0;
+  std::string data;
+  double holdout = 0.1;
   std::string init;
   bool fresh = false;
   std::int64_t kept_per_pattern = RingRecipe{}.per_pattern;
@@ -52,6 +77,20 @@ struct Settings {
   double probe_lr = 0;
   int probe_width = 0;
   bool no_controls = false;
+
+  // These four are the file's where there is one, and the generator's otherwise.
+  [[nodiscard]] int ring_sites() const { return data_facts ? data_facts->sites : sites; }
+  [[nodiscard]] int largest_charge() const {
+    return data_facts ? std::max(data_facts->largest_charge, 1) : max_segments;
+  }
+  [[nodiscard]] std::int64_t epoch_rings() const {
+    return data_facts ? data_facts->train_count : rings(Split::train).count();
+  }
+  // Of the larger of the two sets in memory.
+  [[nodiscard]] std::int64_t stored_rings() const {
+    return data_facts ? std::max(data_facts->train_count, data_facts->test_count)
+                      : kept_rings(Split::train).count();
+  }
 
   [[nodiscard]] RingRecipe rings(Split split) const;
   // The rings that a run holds in memory: fewer than rings() where training draws fresh ones.
@@ -64,7 +103,7 @@ struct Settings {
 
 // A command offers the flags of the groups that it names. `machine` settings change no result but
 // for an engine's rounding, and `probe` settings leave the autoencoder as it is.
-enum class Group { general, machine, data, model, training, probe };
+enum class Group { general, machine, data, input, model, training, probe };
 
 std::string group_title(Group group);
 

@@ -24,6 +24,16 @@ const std::vector<SettingField>& setting_fields() {
     {"max-segments", data, &S::max_segments, "The most segments, and the largest charge", 0, 20},
     {"noise", data, &S::noise, "The width of each site's phase noise, in turns", 0, 100},
 
+    {"as", input, &S::as, "What a site's numbers are", 0, 0, {"auto", "angle", "pair", "vector"}},
+    {"unit", input, &S::unit, "Of angles", 0, 0, {"auto", "rad", "deg", "turn"}},
+    {"boundary", input, &S::boundary, "Whether the last site joins the first", 0, 0,
+     {"auto", "periodic", "open"}},
+    {"columns", input, &S::columns, "A table's columns, by name or by number from 1: 2,3"},
+    {"ring-per", input, &S::ring_per, "How a table holds many rings of angles", 0, 0,
+     {"auto", "row", "column"}},
+    {"array", input, &S::array, "The array to read from a .npz file"},
+    {"shape", input, &S::shape, "Reshape what was read, in C order: 100,2,128; one size may be -1"},
+
     {"conv1-filters", model, &S::conv1_filters, "Filters in the first convolution", 1, 1024},
     {"filters", model, &S::filters, "Filters in the second: the feature maps", 1, 64},
     {"kernel-width", model, &S::kernel_width, "Sites that a filter reads", 1, 1024},
@@ -36,6 +46,9 @@ const std::vector<SettingField>& setting_fields() {
     {"optimizer", training, &S::optimizer, "The update rule", 0, 0, {"adam", "sgd"}},
     {"schedule", training, &S::schedule, "How the rate changes", 0, 0, {"constant", "one-cycle"}},
     {"eval-every", training, &S::eval_every, "Epochs between test losses", 1, 1e9},
+    {"data", training, &S::data, "Train on this file or folder, and not on generated rings", 0, 0,
+     {}, SettingField::Kind::path},
+    {"holdout", training, &S::holdout, "The share of its rings kept for testing", 0, 0.99},
     {"init", training, &S::init, "Start from the weights of this model.npz or run folder", 0, 0, {},
      SettingField::Kind::path},
     {"fresh", training, &S::fresh, "Draw new rings for every step, and store none"},
@@ -62,6 +75,8 @@ std::string group_title(Group group) {
       return "Machine";
     case Group::data:
       return "Data";
+    case Group::input:
+      return "Reading a file";
     case Group::model:
       return "Model";
     case Group::training:

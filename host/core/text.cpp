@@ -72,6 +72,10 @@ std::string shell_word(const std::string& text) {
   return safe ? text : enclosed(text, '\'', "'\\''");
 }
 
+std::string counted(std::int64_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string bytes_text(double bytes) {
   constexpr std::array kUnits{"bytes", "kB", "MB", "GB", "TB", "PB"};
   std::size_t unit = 0;

@@ -16,7 +16,8 @@ std::string suggestion(const std::string& typed, const std::vector<std::string>&
 // One word of a POSIX shell, quoted only where it must be.
 std::string shell_word(const std::string& text);
 
-std::string bytes_text(double bytes);       // "64.5 MB"
+std::string counted(std::int64_t count, const std::string& noun);  // "1 ring", "2 rings"
+std::string bytes_text(double bytes);                              // "64.5 MB"
 std::string duration_text(double seconds);  // "2.41 s", "3 min 20 s", "1 h 05 min"
 
 // Lines of aligned columns: the first to the left, the others to the right.

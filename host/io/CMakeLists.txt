@@ -11,6 +11,7 @@ add_library(winding_io STATIC
   json.cpp
   model_file.cpp
   npy.cpp
+  npy_values.cpp
   plan_json.cpp
   run_folder.cpp
   sample_files.cpp

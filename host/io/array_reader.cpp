@@ -6,13 +6,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <fstream>
 #include <type_traits>
 #include <utility>
 
 #include "host/core/errors.hpp"
-#include "host/core/machine.hpp"
 #include "host/core/text.hpp"
 
 namespace winding {
@@ -25,11 +23,12 @@ ByteStream plain_stream(const fs::path& path, std::int64_t size) {
   const auto read = [file, path](std::span<char> bytes) {
     if (!file->read(bytes.data(), std::ssize(bytes))) fail_to_read(path, errno);
   };
-  return {read, size, path.string()};
+  return {read, size, path.string(), [file](std::int64_t offset) { file->seekg(offset); }};
 }
 
-ByteStream entry_stream(zip_t* archive, const std::string& entry, std::int64_t archive_bytes,
-                        const std::string& source) {
+ByteStream entry_stream(const std::shared_ptr<zip_t>& owner, const std::string& entry,
+                        std::int64_t archive_bytes, const std::string& source) {
+  zip_t* archive = owner.get();
   constexpr zip_uint64_t kBestDeflation = 1032;
   const auto damaged = [source](const std::string& cause) {
     return InputError(source + " is damaged: " + cause);
@@ -37,7 +36,7 @@ ByteStream entry_stream(zip_t* archive, const std::string& entry, std::int64_t a
   zip_stat_t facts;
   zip_file_t* opened = zip_fopen(archive, entry.c_str(), 0);
   if (opened == nullptr) throw damaged(zip_strerror(archive));
-  const std::shared_ptr<zip_file_t> file(opened, zip_fclose);
+  const std::shared_ptr<zip_file_t> file(opened, [owner](zip_file_t* done) { zip_fclose(done); });
   if (zip_stat(archive, entry.c_str(), 0, &facts) != 0) throw damaged(zip_strerror(archive));
   if (facts.comp_size > static_cast<zip_uint64_t>(archive_bytes) ||
       facts.size > facts.comp_size * (facts.comp_method == ZIP_CM_STORE ? 1 : kBestDeflation)) {
@@ -56,62 +55,6 @@ ByteStream entry_stream(zip_t* archive, const std::string& entry, std::int64_t a
                                        : zip_file_strerror(file.get()));
   };
   return {read, static_cast<std::int64_t>(facts.size), source};
-}
-
-template <typename Stored, typename Number>
-void convert(const ByteStream& stream, bool big_endian, std::span<Number> values) {
-  constexpr std::size_t kBlock = 1 << 14;
-  std::vector<Stored> block(std::min(kBlock, values.size()));
-  for (std::size_t first = 0; first < values.size(); first += kBlock) {
-    const std::size_t count = std::min(kBlock, values.size() - first);
-    const std::span bytes(reinterpret_cast<char*>(block.data()), count * sizeof(Stored));
-    stream.read(bytes);
-    for (std::size_t i = 0; big_endian && i < bytes.size(); i += sizeof(Stored)) {
-      std::reverse(&bytes[i], &bytes[i] + sizeof(Stored));
-    }
-    std::transform(block.data(), block.data() + count, &values[first],
-                   [](Stored value) { return static_cast<Number>(value); });
-  }
-}
-
-template <typename Number>
-auto converter_for(const NpyHeader& header, const std::string& source) {
-  const std::string type = header.type.substr(1);
-  if constexpr (std::is_floating_point_v<Number>) {
-    if (type == "f4") return convert<float, Number>;
-    if (type == "f8") return convert<double, Number>;
-  }
-  if (type == "i1") return convert<std::int8_t, Number>;
-  if (type == "i2") return convert<std::int16_t, Number>;
-  if (type == "i4") return convert<std::int32_t, Number>;
-  if (type == "i8") return convert<std::int64_t, Number>;
-  if (type == "u1") return convert<std::uint8_t, Number>;
-  if (type == "u2") return convert<std::uint16_t, Number>;
-  if (type == "u4") return convert<std::uint32_t, Number>;
-  if (type == "u8") return convert<std::uint64_t, Number>;
-  throw InputError(fmt::format("{} has type {}; expected {}", source, header.type,
-                               std::is_integral_v<Number> ? "integers" : "float32 or float64"));
-}
-
-template <typename Number>
-std::vector<Number> in_c_order(const Array<Number>& fortran) {
-  std::vector<Number> values(fortran.values.size());
-  for (std::size_t from = 0; from < values.size(); ++from) {
-    std::size_t rest = from;
-    std::size_t to = 0;
-    for (const std::int64_t signed_extent : fortran.shape) {
-      const auto extent = static_cast<std::size_t>(signed_extent);
-      to = to * extent + rest % extent;
-      rest /= extent;
-    }
-    values[to] = fortran.values[from];
-  }
-  return values;
-}
-
-void require_room(double bytes, const std::string& source) {
-  constexpr double kNotWorthAsking = 1e7;
-  if (bytes > kNotWorthAsking) require_memory(source, bytes, free_host_memory());
 }
 
 }  // namespace
@@ -163,22 +106,28 @@ ByteStream ArrayReader::open(const std::string& name) const {
         archive_ ? fmt::format("[{}]", fmt::join(names(), ", ")) : "one array with no name"));
   }
   if (!archive_) return plain_stream(path_, file_bytes_);
-  return entry_stream(archive_.get(), name + std::string(kEntrySuffix), file_bytes_,
-                      place_of(name));
+  return entry_stream(archive_, name + std::string(kEntrySuffix), file_bytes_, place_of(name));
 }
 
 NpyHeader ArrayReader::header(const std::string& name) const { return read_npy_header(open(name)); }
+
+NpyValues ArrayReader::values(const std::string& name) const {
+  const ByteStream stream = open(name);
+  return {stream, read_npy_header(stream)};
+}
 
 template <typename Number>
 Array<Number> ArrayReader::read(const std::string& name) const {
   const ByteStream stream = open(name);
   const NpyHeader found = read_npy_header(stream);
-  const auto fill = converter_for<Number>(found, stream.source);
-  require_room(static_cast<double>(found.count) * sizeof(Number) * (found.fortran_order ? 2 : 1),
-               stream.source);
+  const bool is_whole = found.kind == 'i' || found.kind == 'u';
+  if (!is_whole && (found.kind != 'f' || std::is_integral_v<Number>)) {
+    throw InputError(fmt::format("{} has type {}; expected {}", stream.source, found.type,
+                                 std::is_integral_v<Number> ? "integers" : "real numbers"));
+  }
+  require_room(static_cast<double>(found.count) * sizeof(Number), stream.source);
   Array<Number> array{found.shape, std::vector<Number>(static_cast<std::size_t>(found.count))};
-  fill(stream, found.big_endian, array.values);
-  if (found.fortran_order) array.values = in_c_order(array);
+  NpyValues(stream, found).read<Number>(array.values);
   return array;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/io/files.hpp"
-#include "host/io/npy.hpp"
+#include "host/io/npy_values.hpp"
 
 struct zip;
 
@@ -33,7 +33,9 @@ class ArrayReader {
   [[nodiscard]] std::string place_of(const std::string& name) const;
 
   [[nodiscard]] NpyHeader header(const std::string& name) const;
-  // Converts float32, float64 or any integers. Number is float, double or std::int64_t.
+  // For reading in pieces. It may outlive this reader.
+  [[nodiscard]] NpyValues values(const std::string& name) const;
+  // Converts any real numbers. Number is float, double or std::int64_t.
   template <typename Number>
   [[nodiscard]] Array<Number> read(const std::string& name) const;
   // Refuses any other shape.

@@ -58,8 +58,9 @@ void write_checkpoint(const fs::path& path, const Checkpoint& checkpoint) {
                                    {"seconds", phase.seconds},
                                    {"finished", phase.finished ? 1 : 0}}));
   }
-  const Json contents =
-      Json::object({{"config", to_toml(checkpoint.settings)}, {"phases", phases}});
+  const Json contents = Json::object({{"config", to_toml(checkpoint.settings)},
+                                      {"phases", phases},
+                                      {"data_checksum", checkpoint.data_checksum}});
   arrays.push_back(text_array("contents", contents.dump()));
   write_npz(path, arrays);
 }
@@ -70,6 +71,7 @@ Checkpoint read_checkpoint(const fs::path& path) {
   const std::string place = file.place_of("contents");
   const Json contents = Json::parse(file.read_text("contents"), place);
   Checkpoint checkpoint{settings_from_toml(contents.at("config").text(), place)};
+  checkpoint.data_checksum = contents.at("data_checksum").text();
   const Json phases = contents.at("phases");
   for (const std::string& name : phases.keys()) {
     checkpoint.phases[name] = read_phase(file, name, phases.at(name));

@@ -22,6 +22,7 @@ struct PhaseState {
 struct Checkpoint {
   Settings settings;
   std::map<std::string, PhaseState> phases;  // those that have begun, by name
+  std::string data_checksum;                 // of the rings of --data
 };
 
 void write_checkpoint(const fs::path& path, const Checkpoint& checkpoint);

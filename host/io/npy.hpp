@@ -27,7 +27,8 @@ struct NpyHeader {
 struct ByteStream {
   std::function<void(std::span<char>)> read;
   std::int64_t size = 0;
-  std::string source;  // for messages
+  std::string source;                             // for messages
+  std::function<void(std::int64_t offset)> seek;  // empty within an archive
 };
 
 // Leaves the stream at the values, which are known to fill the rest of it. Throws InputError.

@@ -1,14 +1,10 @@
-// Datasets from and to array files.
+// Datasets as arrays to write.
 #pragma once
 
 #include "host/core/engine.hpp"
 #include "host/io/array_writer.hpp"
 
 namespace winding {
-
-// The array `x` of a .npz file, or a .npy file: finite values of shape (N, 2, L). `sites` is the L
-// that the reader needs. Throws InputError.
-Samples read_rings(const fs::path& path, int sites);
 
 // (count, channels, width), with the height before the width where it is not 1.
 Dimensions dimensions_of(std::int64_t count, Shape shape);

@@ -15,9 +15,13 @@ namespace {
 // What to know before any score is read.
 std::vector<std::string> caveats(const Json& results) {
   if (!results.has("engine")) return {"The run has not finished."};
-  if (!results.has("profile_steps")) return {};
-  return {fmt::format("A profiling run: each network stopped after at most {} steps.",
-                      results.at("profile_steps").dump())};
+  std::vector<std::string> notes;
+  if (results.has("note")) notes.push_back(results.at("note").text());
+  if (results.has("profile_steps")) {
+    notes.push_back(fmt::format("A profiling run: each network stopped after at most {} steps.",
+                                results.at("profile_steps").dump()));
+  }
+  return notes;
 }
 
 std::string loss_text(const Json& results) {

@@ -10,5 +10,6 @@ add_library(winding_train STATIC
   runs.cpp
   shared_launch.cpp
   sweep.cpp
-  training_run.cpp)
-target_link_libraries(winding_train PUBLIC winding_report winding_science winding_engines)
+  training_run.cpp
+  user_data.cpp)
+target_link_libraries(winding_train PUBLIC winding_input winding_report winding_science winding_engines)

@@ -7,7 +7,8 @@
 namespace winding {
 
 Plan probe_plan(const Settings& settings, Shape features) {
-  return probe_plan(features, settings.probe_width, -settings.max_segments, settings.max_segments);
+  return probe_plan(features, settings.probe_width, -settings.largest_charge(),
+                    settings.largest_charge());
 }
 
 Scaling standardiser(const Moments& moments, Shape shape, int channels) {

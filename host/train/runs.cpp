@@ -13,12 +13,14 @@
 #include "host/report/figure.hpp"
 #include "host/report/run_report.hpp"
 #include "host/train/engine_setup.hpp"
+#include "host/train/user_data.hpp"
 
 namespace winding {
 namespace {
 
 // Records the engine that `auto` took, since the same bits need the same engine.
 std::unique_ptr<Engine> prepare(Checkpoint& checkpoint, const RunHooks& hooks) {
+  check_data(checkpoint);
   Settings& settings = checkpoint.settings;
   const Demands demands = experiment_for(settings).demands(settings);
   if (!settings.init.empty() && settings.command != "probe" &&
@@ -27,8 +29,9 @@ std::unique_ptr<Engine> prepare(Checkpoint& checkpoint, const RunHooks& hooks) {
   }
   auto engine = engine_for(
       settings, demands,
-      settings.fresh ? "lower --kept-per-pattern"
-                     : "lower --per-pattern, or draw rings as they are needed with --fresh",
+      settings.data_facts ? "train on a part of " + settings.data
+      : settings.fresh    ? "lower --kept-per-pattern"
+                          : "lower --per-pattern, or draw rings as they are needed with --fresh",
       hooks.quiet);
   settings.engine = engine->name();
   return engine;
@@ -231,7 +234,8 @@ Json probe_run(const RunFolder& folder, const Assignments& changes) {
                      folder.command_line("resume"));
   }
   adopt(checkpoint, with_changes(stored, changes), false);
-  read_weights(folder.model(), autoencoder_plan(stored.autoencoder()));
+  check_data(checkpoint);
+  read_weights(folder.model(), autoencoder_plan(checkpoint.settings.autoencoder()));
   if (fs::exists(folder.results())) drop_later_phases(checkpoint);
   checkpoint.settings.command = "probe";
   return reopen(folder, std::move(checkpoint), {});

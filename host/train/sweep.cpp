@@ -14,6 +14,7 @@
 #include "host/train/engine_setup.hpp"
 #include "host/train/runs.hpp"
 #include "host/train/shared_launch.hpp"
+#include "host/train/user_data.hpp"
 
 namespace winding {
 namespace {
@@ -142,7 +143,8 @@ Workload workload_of(const Sweep& sweep, const Members& members, const Rank& ran
     work.threads = std::max(work.threads / rank.local_size, 1);
   }
   for (const SweepMember* member : members) {
-    const Demands demands = experiment_for(member->settings).demands(member->settings);
+    const Demands demands =
+        experiment_for(member->settings).demands(with_data_facts(member->settings));
     work.data_bytes = std::max(work.data_bytes, demands.data_bytes);
     work.model_bytes = std::max(work.model_bytes, demands.model_bytes());
   }
@@ -155,6 +157,7 @@ std::vector<Crew> crews_for(const Sweep& sweep, const Members& members, const Ra
   const std::vector<int> devices = devices_for(sweep, first, rank);
   first.device = devices.front();
   try {
+    first = with_data_facts(first);
     const std::string engine =
         engine_for(first, experiment_for(first).demands(first), "", /*quiet=*/true)->name();
     std::vector<Crew> crews{cpu_crew(work)};
@@ -191,7 +194,7 @@ void check_before_writing(const Sweep& sweep, bool force) {
                      "overwrite it");
   }
   for (const SweepMember& member : sweep.members) {
-    experiment_for(member.settings).demands(member.settings);
+    experiment_for(member.settings).demands(with_data_facts(member.settings));
     if (force) continue;
     if (const auto difference = member.mismatch()) {
       throw InputError(

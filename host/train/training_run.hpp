@@ -48,6 +48,7 @@ class TrainingRun {
 
   [[nodiscard]] const Settings& settings() const { return checkpoint_.settings; }
   [[nodiscard]] const RunFolder& folder() const { return folder_; }
+  [[nodiscard]] bool is_quiet() const { return hooks_.quiet; }
   [[nodiscard]] Engine& engine() const { return engine_; }
   [[nodiscard]] const std::map<std::string, PhaseState>& phases() const {
     return checkpoint_.phases;

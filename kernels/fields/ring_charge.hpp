@@ -25,23 +25,33 @@ WINDING_HD float turns_of(Phasor z) {
   return z.im < 0 ? -half : half;
 }
 
-// The whole turns that bring a difference of two phases in [−½, ½] into (−½, ½].
-WINDING_HD std::int32_t wraps_of(float difference) {
-  return static_cast<std::int32_t>(difference <= -0.5F) -
-         static_cast<std::int32_t>(difference > 0.5F);
+// A phase in units of 2⁻³² turns. Differences wrap by themselves, and sums of them are exact in any
+// order, so every processor gives the same bits.
+using FixedPhase = std::uint32_t;
+inline constexpr double kFixedTurn = 0x1p32;
+
+// 0 for a number that has no phase.
+WINDING_HD FixedPhase fixed_phase_of(Phasor z) {
+  const float turns = turns_of(z);
+  const float halved = fabsf(turns) <= 0.5F ? turns * 0x1p31F : 0.0F;
+  return static_cast<FixedPhase>(static_cast<std::int32_t>(halved)) << 1;
+}
+
+// Minus the step from one phase to the next: the step lies in (−½, ½] turns, and this fits an int.
+WINDING_HD std::int32_t step_back(FixedPhase from, FixedPhase to) {
+  return static_cast<std::int32_t>(from - to);
 }
 
 // The winding number of a closed ring. Its last site may repeat the first, or not.
-// Round a ring the differences cancel, which leaves the wraps: an integer with no rounding.
 WINDING_HD std::int32_t ring_charge(const float* re, const float* im, int sites) {
-  std::int32_t charge = 0;
-  float before = turns_of({re[sites - 1], im[sites - 1]});
+  std::int64_t turned = 0;
+  FixedPhase before = fixed_phase_of({re[sites - 1], im[sites - 1]});
   for (int i = 0; i < sites; ++i) {
-    const float here = turns_of({re[i], im[i]});
-    charge += wraps_of(here - before);
+    const FixedPhase here = fixed_phase_of({re[i], im[i]});
+    turned -= step_back(before, here);
     before = here;
   }
-  return charge;
+  return static_cast<std::int32_t>(turned >> 32);
 }
 
 }  // namespace winding

@@ -1,0 +1,9 @@
+add_library(winding_charge STATIC judge.cpp reference_judge.cpp)
+target_link_libraries(winding_charge PUBLIC winding_input winding_engines
+  PRIVATE winding_cpu_kernels)
+
+if(WINDING_HAS_CUDA)
+  target_sources(winding_charge PRIVATE gpu_judge.cpp
+    ${PROJECT_SOURCE_DIR}/kernels/cuda/ring_verdicts.cu)
+  target_compile_definitions(winding_charge PRIVATE WINDING_HAS_CUDA)
+endif()

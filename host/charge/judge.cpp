@@ -1,0 +1,74 @@
+#include "host/charge/judge.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "host/core/profile_range.hpp"
+#include "host/engines/registry.hpp"
+#include "host/io/npy_values.hpp"
+#include "kernels/cpu/rings.hpp"
+
+namespace winding {
+
+Judge cpu_judge() {
+  return [phases = std::vector<FixedPhase>()](const FieldBatch& batch,
+                                              std::span<Verdict> verdicts) mutable {
+    const FieldSet& rings = batch.fields;
+    phases.resize(static_cast<std::size_t>(rings.shape.width) + 2);
+    cpu::judge_rings(batch.values.data(), {rings.count, rings.shape.width, rings.open},
+                     phases.data(), verdicts.data());
+  };
+}
+
+Judges choose_judges(const std::string& engine, const EngineOptions& options) {
+  // A few cores keep up with the one that reads, so `auto` never pays for a copy to a GPU.
+  constexpr int kMostThreads = 8;
+  const int threads = std::min(options.threads, kMostThreads);
+  if (engine == "auto" || engine == "cpu") return {"cpu", cpu_judge, threads};
+  if (engine == "reference") return {engine, reference_judge, threads};
+  make_engine(engine, options);  // throws, with the cause, where it cannot run
+  Judges on_gpu{engine, nullptr, std::min(threads, 3), 1 << 24};
+#ifdef WINDING_HAS_CUDA
+  on_gpu.make = [device = options.device] { return gpu_judge(device); };
+#endif
+  return on_gpu;
+}
+
+std::deque<Verdict> judge_all(FieldReader& reader, const Judges& judges) {
+  const ProfileRange range("charge");
+  const InputFile first = reader.files().front();
+  require_room(static_cast<double>(first.fields.count) * sizeof(Verdict),
+               "a verdict for each field of " + first.place);
+  // A worker holds a field up to four times over, so very large fields get fewer workers.
+  constexpr std::int64_t kWorkingBytes = 1 << 28;
+  const std::int64_t workers = std::clamp<std::int64_t>(
+      kWorkingBytes / (std::int64_t{16} * first.fields.shape.size()), 1, judges.threads);
+
+  std::deque<Verdict> all;
+  std::mutex mutex;
+  std::atomic<bool> failed = false;
+  const auto work = [&] {
+    try {
+      const Judge judge = judges.make();
+      std::vector<Verdict> verdicts;
+      for (FieldBatch batch; !failed && reader.next(batch, judges.batch_bytes);) {
+        verdicts.resize(static_cast<std::size_t>(batch.fields.count));
+        judge(batch, verdicts);
+        const std::lock_guard lock(mutex);
+        all.resize(std::max(all.size(), static_cast<std::size_t>(batch.first) + verdicts.size()));
+        std::copy(verdicts.begin(), verdicts.end(), all.begin() + batch.first);
+      }
+    } catch (...) {
+      failed = true;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> others;
+  for (int i = 1; i < workers; ++i) others.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void>& other : others) other.get();
+  return all;
+}
+
+}  // namespace winding

@@ -1,0 +1,45 @@
+// One entry for each field of an input: as a table, as lists with --json, or as arrays with --out.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "host/cli/command.hpp"
+#include "host/input/field_reader.hpp"
+#include "host/io/array_writer.hpp"
+
+namespace winding {
+
+// Entries are made as they are written, so millions of them take no memory. They are asked for
+// after the command has returned, so each function must own what it reads.
+struct Column {
+  template <typename Entry>
+  using Entries = std::function<Entry(std::int64_t field)>;
+
+  std::string name;
+  std::variant<Entries<std::int32_t>, Entries<float>, Entries<double>, Entries<bool>,
+               Entries<std::string>>
+      entries;
+};
+
+// The name of each field's file.
+Column file_column(const std::vector<InputFile>& files);
+
+OutputArray column_array(const Column& column, std::int64_t count);
+
+struct Answers {
+  std::vector<InputFile> files;  // a folder's get a column `file`
+  std::vector<Column> columns;
+  Json facts = Json::object();  // the JSON object's first members
+  fs::path out;                 // empty without --out
+};
+
+// The positional INPUT of a command that reads fields.
+Option input_option();
+
+// Writes `out` now, and leaves the rest to main.
+Output output_of(Answers answers, const Invocation& invocation);
+
+}  // namespace winding

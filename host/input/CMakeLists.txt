@@ -1,0 +1,13 @@
+add_library(winding_input STATIC
+  field_reader.cpp
+  model_input.cpp
+  names.cpp
+  number_array.cpp
+  numpy_numbers.cpp
+  reasons.cpp
+  ring_decoder.cpp
+  table_columns.cpp
+  table_layout.cpp
+  table_numbers.cpp
+  table_text.cpp)
+target_link_libraries(winding_input PUBLIC winding_io PRIVATE winding_cpu_kernels)

@@ -1,0 +1,99 @@
+#include "host/input/field_reader.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "host/core/errors.hpp"
+#include "host/core/text.hpp"
+#include "host/input/ring_decoder.hpp"
+#include "host/io/npy_values.hpp"
+
+namespace winding {
+
+std::unique_ptr<Decoder> decoder_for(const NumberArray& array, const Reading& reading) {
+  if (std::count(array.shape.begin(), array.shape.end(), 0) > 0) {
+    throw InputError(
+        fmt::format("{} is empty: its shape is {}", array.place, dimensions_text(array.shape)));
+  }
+  const Meaning& flags = reading.meaning;
+  const Meaning meaning{flags.form != Form::unknown ? flags.form : array.stated.form,
+                        flags.turn ? flags.turn : array.stated.turn,
+                        flags.open ? flags.open : array.stated.open};
+  return ring_decoder(array, meaning);
+}
+
+std::string input_summary(const std::vector<InputFile>& files) {
+  std::set<int> sites;
+  std::set<std::string> forms;
+  for (const InputFile& file : files) {
+    sites.insert(file.fields.shape.sites());
+    forms.insert(file.fields.description);
+  }
+  const FieldSet& last = files.back().fields;
+  return fmt::format("{} of {}{} sites{}, read as {}",
+                     counted(files.back().first + last.count, last.open ? "open path" : "ring"),
+                     sites.size() > 1 ? fmt::format("{} to ", *sites.begin()) : "", *sites.rbegin(),
+                     files.size() > 1 ? fmt::format(" in {} files", files.size()) : "",
+                     fmt::join(forms, " and "));
+}
+
+FieldReader::FieldReader(const fs::path& input, Reading reading, Labels labels)
+    : paths_(input_files(input)), reading_(std::move(reading)), labels_(labels) {
+  open_next_file();
+}
+
+void FieldReader::open_next_file() {
+  const fs::path& path = paths_[files_.size()];
+  array_ = open_numbers(path, reading_);
+  decoder_ = decoder_for(array_, reading_);
+  InputFile file{path, array_.place, next_, decoder_->fields()};
+  numbers_per_field_ = array_.is_complex ? 2 : 1;
+  for (const std::int64_t extent : array_.shape) numbers_per_field_ *= extent;
+  numbers_per_field_ /= file.fields.count;
+  require_room(16.0 * file.fields.shape.size(), "one field of " + file.place);
+  if (labels_ == Labels::read && array_.labels) {
+    file.labels = array_.labels();
+    if (std::ssize(file.labels) != file.fields.count) {
+      throw InputError(fmt::format("{} has {} fields, and {} values of charge", path.string(),
+                                   file.fields.count, file.labels.size()));
+    }
+  }
+  files_.push_back(std::move(file));
+}
+
+bool FieldReader::next(FieldBatch& batch, std::int64_t wanted_bytes) {
+  std::unique_lock lock(mutex_);
+  if (failed_) return false;  // another thread is throwing
+  failed_ = true;
+  const auto left = [this] { return files_.back().first + files_.back().fields.count - next_; };
+  if (left() == 0 && files_.size() < paths_.size()) open_next_file();
+  batch.first = next_;
+  batch.fields = files_.back().fields;
+  const std::int64_t field_bytes = batch.fields.shape.size() * std::int64_t{sizeof(float)};
+  const std::int64_t count =
+      std::min(std::max<std::int64_t>(wanted_bytes / field_bytes, 1), left());
+  batch.fields.count = count;
+  if (array_.fits_float && batch.numbers.index() != 0) batch.numbers = std::vector<float>();
+  if (!array_.fits_float && batch.numbers.index() != 1) batch.numbers = std::vector<double>();
+  const NumberSpan numbers = std::visit(
+      [&](auto& held) {
+        held.resize(static_cast<std::size_t>(count * numbers_per_field_));
+        return NumberSpan(std::span(held));
+      },
+      batch.numbers);
+  if (count > 0) array_.read(numbers);
+  next_ += count;
+  failed_ = false;
+  const std::shared_ptr<Decoder> decoder = decoder_;
+  lock.unlock();
+
+  batch.values.resize(static_cast<std::size_t>(count * batch.fields.shape.size()));
+  if (count > 0) decoder->decode(numbers, batch.values);
+  return count > 0;
+}
+
+}  // namespace winding

@@ -1,0 +1,97 @@
+#include "host/input/names.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <initializer_list>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "host/core/text.hpp"
+#include "kernels/math/elementary.hpp"
+
+namespace winding {
+namespace {
+
+std::string spelled_out(std::string_view name) {
+  std::string text(name);
+  for (const auto& [sign, word] : {std::pair<std::string_view, const char*>{"θ", " theta "},
+                                   {"ϑ", " theta "},
+                                   {"Θ", " theta "},
+                                   {"φ", " phi "},
+                                   {"ϕ", " phi "},
+                                   {"Φ", " phi "},
+                                   {"π", "pi"},
+                                   {"°", " deg "},
+                                   {"º", " deg "}}) {
+    for (auto at = text.find(sign); at != std::string::npos; at = text.find(sign, at)) {
+      text.replace(at, sign.size(), word);
+    }
+  }
+  // Windows-1252 has the degree sign as one byte.
+  for (std::size_t at = 0; (at = text.find('\xB0', at)) != std::string::npos; ++at) {
+    if (at == 0 || static_cast<unsigned char>(text[at - 1]) < 0x80) text.replace(at, 1, " deg ");
+  }
+  return text;
+}
+
+// Runs of letters, in lower case; then, for a run in camel case, its parts too.
+std::vector<std::string> words_of(const std::string& text) {
+  const auto is = [&](int (*kind)(int), std::size_t i) {
+    return kind(static_cast<unsigned char>(text[i])) != 0;
+  };
+  std::vector<std::string> words;
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
+    std::size_t part = begin;
+    for (; is(std::isalpha, end); ++end) {
+      if (end == begin || !is(std::isupper, end) || !is(std::islower, end - 1)) continue;
+      words.push_back(plain_name(text.substr(part, end - part)));
+      part = end;
+    }
+    if (part > begin) words.push_back(plain_name(text.substr(part, end - part)));
+    if (end > begin) words.push_back(plain_name(text.substr(begin, end - begin)));
+  }
+  return words;
+}
+
+}  // namespace
+
+NameMeaning meaning_of_name(std::string_view name) {
+  constexpr std::size_t kLongestName = 200;
+  std::string text = spelled_out(name.substr(0, kLongestName));
+  const std::vector<std::string> words = words_of(text);
+  const auto has = [&](std::initializer_list<std::string_view> wanted) {
+    return std::find_first_of(words.begin(), words.end(), wanted.begin(), wanted.end()) !=
+           words.end();
+  };
+  text = plain_name(text);
+  std::erase_if(text, [](char c) { return c == ' ' || c == '(' || c == '*'; });
+
+  NameMeaning meaning;
+  if (has({"deg", "degs", "degree", "degrees"})) meaning.turn = 360;
+  if (has({"rad", "rads", "radian", "radians"})) meaning.turn = 2 * kPi;
+  if (has({"mrad"})) meaning.turn = 2000 * kPi;
+  if (has({"turn", "turns", "cycles"}) || text.find("/2pi") != std::string::npos) meaning.turn = 1;
+  if (text.find("/pi") != std::string::npos) meaning.turn = 2;
+  meaning.is_unit_alone = meaning.turn && words.size() == 1 && !has({"pi"});
+
+  if (has({"re", "real", "cos"})) {
+    meaning.role = Role::real;
+  } else if (has({"im", "imag", "imaginary", "sin"})) {
+    meaning.role = Role::imaginary;
+  } else if (has({"theta", "thetas", "phase", "phases", "angle", "angles", "ang", "phi", "arg"}) ||
+             meaning.is_unit_alone) {
+    meaning.role = Role::angle;
+  } else if (has({"charge", "charges"})) {
+    meaning.role = Role::label;
+  } else if (has({"site", "k", "momentum", "freq", "frequency", "time"})) {
+    meaning.role = Role::site;
+  } else if (has({"ring", "sample", "loop", "config", "configuration", "run", "id"})) {
+    meaning.role = Role::ring;
+  } else if (has({"index", "i", "j", "n"})) {
+    meaning.role = Role::site;
+  }
+  return meaning;
+}
+
+}  // namespace winding

@@ -1,0 +1,28 @@
+// What the name of a column or an array says about its numbers.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace winding {
+
+enum class Role {
+  unknown,
+  angle,      // theta, phase, angle, …, or a unit of angle alone
+  real,       // re, real, cos
+  imaginary,  // im, imag, sin
+  site,       // what runs along a ring: site, k, frequency, …
+  ring,       // what tells the rings of a long table apart: ring, sample, …
+  label,      // charge
+};
+
+struct NameMeaning {
+  Role role = Role::unknown;
+  std::optional<double> turn;  // a whole turn, in the unit that the name states
+  bool is_unit_alone = false;  // such as "(deg)"
+};
+
+// Letter case does not matter: "Phase (deg)", "THETA_RAD", "ImS11".
+NameMeaning meaning_of_name(std::string_view name);
+
+}  // namespace winding

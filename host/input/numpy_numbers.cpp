@@ -1,0 +1,103 @@
+// Picks the array of a .npy or .npz file that holds the fields, and streams its numbers.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <memory>
+
+#include "host/core/errors.hpp"
+#include "host/core/text.hpp"
+#include "host/input/names.hpp"
+#include "host/input/number_array.hpp"
+#include "host/io/array_reader.hpp"
+
+namespace winding {
+namespace {
+
+constexpr double kLargestArray = 256e9;  // bytes
+
+NumberArray one_array(const ArrayReader& file, const std::string& name) {
+  const NpyHeader header = file.header(name);
+  if (static_cast<double>(header.count * header.item_bytes) > kLargestArray) {
+    throw InputError(fmt::format("{} is past the limit of {} for an array; split it",
+                                 file.place_of(name), bytes_text(kLargestArray)));
+  }
+  const auto values = std::make_shared<NpyValues>(file.values(name));
+  const NameMeaning named = meaning_of_name(name);
+  const bool is_complex = header.kind == 'c';
+  const bool is_angle = named.role == Role::angle && !is_complex;
+  return {.place = file.place_of(name),
+          .shape = header.shape,
+          .is_complex = is_complex,
+          .fits_float = header.item_bytes <= (is_complex           ? 8
+                                              : header.kind == 'f' ? 4
+                                                                   : 2),
+          .stated = {is_angle ? Form::angle : Form::unknown, named.turn},
+          .read = [values](NumberSpan target) {
+            std::visit([&](auto numbers) { values->read(numbers); }, target);
+          }};
+}
+
+NumberArray two_parts(const ArrayReader& file, const std::string& re, const std::string& im) {
+  const NumberArray real = one_array(file, re);
+  const NumberArray imaginary = one_array(file, im);
+  NumberArray both{fmt::format("{}, arrays {} and {}", file.path().string(), re, im), real.shape,
+                   true};
+  if (real.shape != imaginary.shape || real.is_complex || imaginary.is_complex) {
+    throw InputError(both.place + " are not two real arrays of one shape; pick one with --array");
+  }
+  both.read = [real, imaginary, part = std::vector<double>()](NumberSpan target) mutable {
+    const std::span<double> numbers = std::get<std::span<double>>(target);
+    part.resize(numbers.size() / 2);
+    for (const std::size_t offset : {0, 1}) {
+      (offset == 0 ? real : imaginary).read(std::span(part));
+      for (std::size_t i = 0; i < part.size(); ++i) numbers[2 * i + offset] = part[i];
+    }
+  };
+  return both;
+}
+
+NumberArray chosen_array(const ArrayReader& file, const Reading& reading) {
+  const std::vector<std::string> names = file.names();
+  if (names.empty()) {
+    throw InputError(file.path().string() +
+                     " is a zip archive with no NumPy arrays; save a spreadsheet as CSV");
+  }
+  if (file.has("")) return one_array(file, "");
+  if (!reading.array.empty()) return one_array(file, reading.array);
+  std::vector<std::string> others;
+  std::vector<std::string> angles;
+  std::vector<std::string> re;
+  std::vector<std::string> im;
+  for (const std::string& name : names) {
+    const Role role = meaning_of_name(name).role;
+    if (role == Role::angle) angles.push_back(name);
+    if (role == Role::real) re.push_back(name);
+    if (role == Role::imaginary) im.push_back(name);
+    if (role != Role::label && role != Role::site && name != "pattern") others.push_back(name);
+  }
+  const std::size_t named = angles.size() + re.size() + im.size();
+  // Beside `theta`, an `x` of another shape may as well be the sites' positions.
+  if (file.has("x") && (named == 0 || file.header("x").shape.size() > 1))
+    return one_array(file, "x");
+  if (named == 1 && angles.size() == 1) return one_array(file, angles.front());
+  if (named == 2 && re.size() == 1 && im.size() == 1)
+    return two_parts(file, re.front(), im.front());
+  if (others.size() == 1) return one_array(file, others.front());
+  throw InputError(fmt::format("{} holds the arrays [{}]; name the one to read with --array",
+                               file.path().string(), fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+NumberArray numpy_numbers(const fs::path& path, const Reading& reading) {
+  const ArrayReader file(path);
+  if (!reading.columns.empty()) {
+    throw InputError("--columns picks columns of a text table, and " + path.string() +
+                     " is a NumPy file");
+  }
+  NumberArray array = chosen_array(file, reading);
+  if (file.has("charge")) array.labels = [file] { return file.read<double>("charge").values; };
+  return array;
+}
+
+}  // namespace winding

@@ -1,0 +1,24 @@
+// The rings of --data, split into a training set and a test set.
+#pragma once
+
+#include "host/io/checkpoint.hpp"
+#include "host/train/training_run.hpp"
+
+namespace winding {
+
+// The settings with their `data_facts`, for which it reads `data`, if that is set. Throws
+// InputError.
+Settings with_data_facts(Settings settings);
+
+// The same for a checkpoint's settings. Throws InputError if it has trained on other rings.
+void check_data(Checkpoint& checkpoint);
+
+struct UserData {
+  Dataset train;
+  Dataset test;  // may hold no ring
+};
+
+// Onto the run's engine. Adds `data` to the results: the file, and what became of its rings.
+UserData upload_data(TrainingRun& run, Json& results);
+
+}  // namespace winding

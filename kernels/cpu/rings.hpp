@@ -1,0 +1,40 @@
+// Users' rings on the CPU: from their numbers to (Re, Im), and from those to verdicts.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/fields/ring_charge.hpp"
+#include "kernels/fields/verdict.hpp"
+
+namespace winding::cpu {
+
+struct RingBlock {
+  std::int64_t count = 0;
+  int sites = 0;
+  bool open = false;
+};
+
+// A ring's numbers: (sites), (2, sites) or (sites, 2).
+enum class RingOrder { angles, planes, pairs };
+
+// `rings` is (count, 2, sites). `turn` is a whole turn in the unit of the angles. A ring of doubles
+// that float cannot hold is scaled by a power of two.
+void decode_rings(const float* numbers, const RingBlock& block, RingOrder order, double turn,
+                  float* rings);
+void decode_rings(const double* numbers, const RingBlock& block, RingOrder order, double turn,
+                  float* rings);
+
+// What the finite angles of a block show of their unit.
+struct AngleCounts {
+  std::int64_t beyond_a_turn = 0;  // beyond ±2π
+  std::int64_t beyond_one = 0;
+  std::int64_t jumps = 0;       // differences between neighbours of about 1, if none is beyond ±1
+  std::int64_t half_jumps = 0;  // and of about ½
+};
+AngleCounts count_angles(const float* angles, const RingBlock& block);
+AngleCounts count_angles(const double* angles, const RingBlock& block);
+
+// `phases` is scratch, (sites + 2).
+void judge_rings(const float* rings, const RingBlock& block, FixedPhase* phases, Verdict* verdicts);
+
+}  // namespace winding::cpu

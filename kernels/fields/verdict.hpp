@@ -1,0 +1,27 @@
+// A field's charge, and whether to believe it.
+#pragma once
+
+#include <cstdint>
+
+namespace winding {
+
+enum class Doubt : std::uint8_t {
+  none,
+  not_finite,
+  zero_vector,
+  small_amplitude,
+  large_step,
+  noisy_steps,
+  sudden_step,
+};
+
+struct Verdict {
+  double raw = 0;          // the charge before rounding
+  float largest_step = 0;  // between neighbours, in radians
+  std::int32_t site = 0;   // where the doubt arises, in C order; for a step, the site before it
+  Doubt doubt = Doubt::none;
+
+  bool operator==(const Verdict&) const = default;
+};
+
+}  // namespace winding
