@@ -78,8 +78,9 @@ struct Convolution {
 
 // What each of the three workspace queries answers.
 cudnnStatus_t workspace_for(Result result, int algorithm, cudnnConvolutionStruct window,
-                            cudnnTensorStruct x, cudnnTensorStruct w, const cudnnTensorStruct& y,
-                            size_t* bytes) {
+                            const cudnnTensorStruct& input, const cudnnTensorStruct& w,
+                            const cudnnTensorStruct& y, size_t* bytes) {
+  cudnnTensorStruct x = input;
   cudnnFilterStruct filter{w};
   cudnnTensorStruct out;
   const cudnnStatus_t status =
