@@ -103,7 +103,7 @@ std::string script_of(const Figure& figure, const std::string& setup, bool from_
       "set datafile separator comma\n"
       "set title {} font ',15'\n"
       "set border 3 linecolor '#444444'\n"
-      "set pointintervalbox 0.001\n"  // or error bars blank out their points; 0 is ignored
+      "set pointintervalbox 0.01\n"  // or error bars blank out their points; 0 is ignored
       "set grid ytics back linetype 1 linecolor '#E4E4E4'\n"
       "set key below Left reverse samplen 2 width 1 height 1\n"
       "{}{}{}data = {}\nplot {}\n",
