@@ -29,6 +29,7 @@ add_subdirectory(bench)
 add_subdirectory(engines)
 add_subdirectory(cpu)
 add_subdirectory(host)
+add_subdirectory(science)
 add_subdirectory(math)
 
 if(WINDING_HAS_CUDA)

@@ -82,6 +82,8 @@ std::string style_of(Mark mark, int point_shape) {
       return "lines linewidth 2";
     case Mark::thin_line:
       return "lines linewidth 1";
+    case Mark::thick_line:
+      return "lines linewidth 3.5";
     case Mark::dashed_line:
       return "lines linewidth 2 dashtype 2";
     case Mark::points:
@@ -116,7 +118,7 @@ std::string script_of(const Figure& figure, const std::string& setup, bool from_
 std::string sideways_bars(const std::string& rows, const char* colour) {
   return fmt::format(
       "{0} ($1/2):2:($1/2):(0.35) with boxxyerror fill solid noborder linecolor '{1}' notitle, "
-      "{0} 1:2:3:4 with xerrorbars pointtype -1 linecolor '#222222' notitle, "
+      "{0} 1:2:3:4 with xerrorbars pointtype 0 linecolor '#222222' notitle, "
       "{0} 4:2:(sprintf($1 < 100 && $1 > 99.99 ? '%.3f' : '%.2f', $1)) with labels left "
       "offset 0.5,0 notitle",
       rows, colour);
@@ -130,6 +132,7 @@ std::optional<std::string> compose(const Figure& figure, std::string& csv) {
   const double bar_width = 0.8 / std::max(bar_count, 1.0);
   double next_bar = -0.4 + bar_width / 2;
 
+  std::string setup = fmt::format("set boxwidth {:.4f} absolute\n", 0.92 * bar_width);
   std::vector<std::string> plots;
   std::size_t first_row = 0;
   int place = 0;
@@ -145,6 +148,7 @@ std::optional<std::string> compose(const Figure& figure, std::string& csv) {
         fmt::format("data skip 1 every ::{}::{} using", first_row, first_row + rows - 1);
     first_row += rows;
     if (series.mark == Mark::sideways_bars) {
+      setup = "unset grid\n";  // it would strike the values through
       plots.push_back(sideways_bars(picked, kPalette.at(colour)));
       continue;
     }
@@ -153,12 +157,11 @@ std::optional<std::string> compose(const Figure& figure, std::string& csv) {
                                 style_of(series.mark, kPointShapes.at(colour)), kPalette.at(colour),
                                 literal(series.legend.value_or(series.name))));
     if (series.low.empty()) continue;
-    plots.push_back(fmt::format("{}:3:4 with yerrorbars pointtype -1 linecolor '{}' notitle", data,
+    plots.push_back(fmt::format("{}:3:4 with yerrorbars pointtype 0 linecolor '{}' notitle", data,
                                 is_bars ? "#222222" : kPalette.at(colour)));
   }
   if (plots.empty()) return std::nullopt;
-  return script_of(figure, fmt::format("set boxwidth {:.4f} absolute\n", 0.92 * bar_width),
-                   bar_count > 0, plots);
+  return script_of(figure, setup, bar_count > 0, plots);
 }
 
 // Both axes span all the cells, so that the diagonal runs from corner to corner.
@@ -192,10 +195,12 @@ struct NotDrawn : RunError {
   using RunError::RunError;
 };
 
-void run_gnuplot(const fs::path& script, const fs::path& svg) {
-  const std::string command = fmt::format("exec 2>&1; cd {} && gnuplot --default-settings ./{} >{}",
-                                          shell_word(fs::absolute(script).parent_path()),
-                                          shell_word(script.filename()), shell_word(svg));
+// One process draws them all, one after another into `svgs`: starting it is most of its cost.
+void run_gnuplot(const fs::path& folder, const std::vector<std::string>& names,
+                 const fs::path& svgs) {
+  std::string command = fmt::format("exec 2>&1; cd {} && gnuplot --default-settings >{}",
+                                    shell_word(fs::absolute(folder)), shell_word(svgs));
+  for (const std::string& name : names) command += " -e reset ./" + shell_word(name + ".gp");
   FILE* pipe = popen(command.c_str(), "re");  // NOLINT(cert-env33-c): every word is quoted
   if (pipe == nullptr) throw NotDrawn("gnuplot could not be started");
   std::string messages;
@@ -207,24 +212,53 @@ void run_gnuplot(const fs::path& script, const fs::path& svg) {
   if (status != 0) throw NotDrawn("gnuplot failed: " + one_line(messages));
 }
 
+// The last figure's draft holds them all at first.
+void draw(const fs::path& folder, const std::vector<std::string>& names) {
+  replace_file(folder / (names.back() + ".svg"), [&](const fs::path& draft) {
+    run_gnuplot(folder, names, draft);
+    const std::string svgs = read_file(draft, INT64_MAX);
+    std::size_t begin = 0;
+    for (const std::string& name : names) {
+      if (begin == std::string::npos) throw NotDrawn("gnuplot drew nothing for " + name);
+      const std::size_t end = svgs.find("<?xml", begin + 1);
+      write_file(&name == &names.back() ? draft : folder / (name + ".svg"),
+                 std::string_view(svgs).substr(begin, end - begin));
+      begin = end;
+    }
+  });
+}
+
 }  // namespace
 
-std::optional<std::string> write_figure(const fs::path& folder, const Figure& figure) {
-  std::string csv = "x,y,low,high,series\n";
-  const std::optional<std::string> script =
-      figure.cells.empty() ? compose(figure, csv) : compose_matrix(figure, csv);
-  const auto file = [&](const char* extension) { return folder / (figure.name + extension); };
-  make_folder(folder);
-  write_file(file(".gp"), fmt::format("{}\n{}", kSignature, script.value_or("")));
-  write_file(file(".csv"), csv);
-  fs::remove(file(".svg"));  // it would show other numbers
-  if (!script) return "the figure " + figure.name + " has no points";
+std::optional<std::string> write_figures(const fs::path& folder,
+                                         const std::vector<Figure>& figures) {
+  std::optional<std::string> not_drawn;
+  std::vector<std::string> names;
+  for (const Figure& figure : figures) {
+    std::string csv = "x,y,low,high,series\n";
+    const std::optional<std::string> script =
+        figure.cells.empty() ? compose(figure, csv) : compose_matrix(figure, csv);
+    const auto file = [&](const char* extension) { return folder / (figure.name + extension); };
+    make_folder(folder);
+    write_file(file(".gp"), fmt::format("{}\n{}", kSignature, script.value_or("")));
+    write_file(file(".csv"), csv);
+    fs::remove(file(".svg"));  // it would show other numbers
+    if (script) {
+      names.push_back(figure.name);
+    } else {
+      not_drawn = "the figure " + figure.name + " has no points";
+    }
+  }
   try {
-    replace_file(file(".svg"), [&](const fs::path& draft) { run_gnuplot(file(".gp"), draft); });
+    if (!names.empty()) draw(folder, names);
   } catch (const NotDrawn& failure) {
     return failure.what();
   }
-  return std::nullopt;
+  return not_drawn;
+}
+
+std::optional<std::string> write_figure(const fs::path& folder, const Figure& figure) {
+  return write_figures(folder, {figure});
 }
 
 void remove_figures(const fs::path& folder) {

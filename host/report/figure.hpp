@@ -10,7 +10,16 @@
 namespace winding {
 
 // A sideways bar has its length in x, as are its error bar's ends, and its value written beside it.
-enum class Mark { line, thin_line, dashed_line, points, line_and_points, bars, sideways_bars };
+enum class Mark {
+  line,
+  thin_line,
+  thick_line,
+  dashed_line,
+  points,
+  line_and_points,
+  bars,
+  sideways_bars
+};
 
 // Points whose y is not finite are left out.
 struct Series {
@@ -56,6 +65,10 @@ struct Figure {
 // Writes NAME.csv and the script NAME.gp in `folder`, which it makes, then draws NAME.svg.
 // Returns why the last step failed, as it does without gnuplot, or nothing.
 std::optional<std::string> write_figure(const fs::path& folder, const Figure& figure);
+
+// The same for many, much faster than one at a time.
+std::optional<std::string> write_figures(const fs::path& folder,
+                                         const std::vector<Figure>& figures);
 
 // Removes the files that write_figure made, and the folder if that leaves it empty.
 void remove_figures(const fs::path& folder);

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <map>
 
+#include "host/report/spread.hpp"
+
 namespace winding {
 namespace {
 
@@ -96,21 +98,6 @@ void add_control_findings(const Json& results, const Score& probe,
   }
 }
 
-std::string equation_3_finding(const Json& filters) {
-  std::size_t separating = 0;
-  std::size_t ordered = 0;
-  for (const std::string& key : filters.keys()) {
-    const Json filter = filters.at(key);
-    if (!separates_pairs(filter)) continue;
-    ++separating;
-    if (has_paper_order(filter)) ++ordered;
-  }
-  return fmt::format(
-      "The paper's equation 3 holds in {} of {} filters. The averaged peak heights separate the "
-      "four pairs of signs at every junction, in whatever order, in {}.",
-      ordered, filters.keys().size(), separating == 0 ? "none" : std::to_string(separating));
-}
-
 }  // namespace
 
 std::string percent(double share) {
@@ -177,12 +164,29 @@ TextRows comparison_rows(const Json& results, const std::string& group, const st
   return rows;
 }
 
-bool separates_pairs(const Json& filter) {
-  return filter.at("separated").number() == filter.at("junctions").number();
-}
-
 bool has_paper_order(const Json& filter) {
   return filter.at("order").dump() == R"(["++","+-","-+","--"])";
+}
+
+void Equation3Tally::add(const Json& results) {
+  if (!results.has("equation_3")) return;
+  const Json filters = results.at("equation_3");
+  for (const std::string& key : filters.keys()) {
+    const Json filter = filters.at(key);
+    explained_.push_back(filter.at("explained").number());
+    if (filter.at("separated").number() < filter.at("junctions").number()) continue;
+    ++separating_;
+    if (has_paper_order(filter)) ++holding_;
+  }
+}
+
+void Equation3Tally::report(std::vector<std::string>& findings) const {
+  if (explained_.empty()) return;
+  findings.push_back(fmt::format(
+      "The paper's equation 3 holds in {} of {} filters. The four pairs of signs stand apart at "
+      "every junction, in any order, in {}. On average the pair accounts for {} of the variance "
+      "of the averaged peak heights.",
+      holding_, explained_.size(), separating_, percent(spread_of(explained_).mean)));
 }
 
 std::vector<std::string> findings_of(const Json& results) {
@@ -201,7 +205,9 @@ std::vector<std::string> findings_of(const Json& results) {
       findings.emplace_back("The controls were left out, so this accuracy has nothing beside it.");
     }
   }
-  if (results.has("equation_3")) findings.push_back(equation_3_finding(results.at("equation_3")));
+  Equation3Tally tally;
+  tally.add(results);
+  tally.report(findings);
   return findings;
 }
 

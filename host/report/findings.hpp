@@ -41,10 +41,21 @@ TextRows accuracy_rows(const Json& results);
 // The probe's score, then the group's. Empty if the group is not there.
 TextRows comparison_rows(const Json& results, const std::string& group, const std::string& title);
 
-// Whether one filter's entry in `equation_3` has the pairs apart at every junction, and whether
-// its means stand in the paper's order.
-bool separates_pairs(const Json& filter);
+// Whether the means of one filter's entry in `equation_3` stand in the paper's order.
 bool has_paper_order(const Json& filter);
+
+// How equation 3 fares over the filters of one run or many.
+class Equation3Tally {
+ public:
+  void add(const Json& results);
+  // Adds a finding, if any filter was put to the test.
+  void report(std::vector<std::string>& findings) const;
+
+ private:
+  std::vector<double> explained_;  // by filter
+  int separating_ = 0;             // the pairs, at every junction
+  int holding_ = 0;                // the same, in the paper's order
+};
 
 // The most important first. Two shares are said to differ only if their intervals do not meet.
 std::vector<std::string> findings_of(const Json& results);

@@ -55,11 +55,11 @@ Figure ring_figure(const std::string& name, const std::string& title, const Json
 }
 
 Panel reconstruction_panel(const std::string& name, const Json& analysis, const Json& ring) {
-  Figure figure = ring_figure(name, "A reconstruction over its input", ring, Mark::points);
+  Figure figure = ring_figure(name, "A reconstruction over its input", ring, Mark::thin_line);
   for (const int channel : {0, 1}) {
     figure.series.push_back(curve(ring.at("reconstruction"), channel,
                                   figure.series[channel].name + ", reconstructed",
-                                  channel == 0 ? Mark::line : Mark::dashed_line));
+                                  Mark::thick_line));
     figure.series.back().colour = channel;
   }
   return {figure, "Of " + ring_text(analysis, ring) + "." + thinning(ring.at("input"))};
@@ -142,6 +142,7 @@ Section pattern_section(const Json& analysis) {
       fmt::format("Each line is the mean over the {} test rings of one pattern with {} segments.{}",
                   analysis.at("patterns").at("rings").dump(),
                   means.front().at("signs").text().size(), thinning(first))};
+  if (channels_of(first) == kMostFilters) section.paragraphs[0] += " At most 8 filters are drawn.";
   for (std::size_t filter = 0; filter < channels_of(first); ++filter) {
     for (const Panel& panel : pattern_panels(means, filter)) section.panels.push_back(panel);
   }

@@ -79,30 +79,26 @@ std::string table_html(const TextRows& rows) {
   return html + "</table></div>\n";
 }
 
-std::string panel_html(const fs::path& figures, const Panel& panel,
-                       std::optional<std::string>& not_drawn) {
-  Figure figure = panel.figure;
-  figure.width = kPanelWidth;
-  figure.height = kPanelHeight;
-  const std::optional<std::string> reason = write_figure(figures, figure);
-  if (reason) not_drawn = reason;
+std::string panel_html(const fs::path& figures, const Panel& panel, const std::string& excuse) {
+  const Figure& figure = panel.figure;
+  const fs::path svg = figures / (figure.name + ".svg");
   return fmt::format(
       "<figure id=\"{0}\">\n{1}<figcaption>{2} <a href=\"figures/{0}.csv\">CSV</a></figcaption>\n"
       "</figure>\n",
       escaped(figure.name),
-      reason ? element("p", figure.title + ": not drawn, since " + *reason + ".")
-             : inline_svg(read_file(figures / (figure.name + ".svg")), figure.name + "-"),
+      fs::exists(svg) ? inline_svg(read_file(svg), figure.name + "-")
+                      : element("p", figure.title + ": not drawn, since " + excuse + "."),
       escaped(panel.caption));
 }
 
 std::string section_html(const fs::path& figures, const Section& section,
-                         std::optional<std::string>& not_drawn) {
+                         const std::string& excuse) {
   std::string html;
   for (const std::string& paragraph : section.paragraphs) html += element("p", paragraph);
   if (!section.table.empty()) html += table_html(section.table);
   if (!section.panels.empty()) {
     html += "<div class=\"panels\">\n";
-    for (const Panel& panel : section.panels) html += panel_html(figures, panel, not_drawn);
+    for (const Panel& panel : section.panels) html += panel_html(figures, panel, excuse);
     html += "</div>\n";
   }
   if (!section.listing.empty()) {
@@ -124,9 +120,17 @@ std::optional<std::string> write_page(const fs::path& folder, const Page& page) 
       element("title", title), kStyle, element("h1", title));
   for (const std::string& finding : page.findings) html += element("li", finding);
   html += "</ul></div>\n";
-  std::optional<std::string> not_drawn;
+  std::vector<Figure> figures;
   for (const Section& section : page.sections) {
-    html += section_html(files.figures(), section, not_drawn);
+    for (const Panel& panel : section.panels) {
+      Figure& figure = figures.emplace_back(panel.figure);
+      figure.width = kPanelWidth;
+      figure.height = kPanelHeight;
+    }
+  }
+  std::optional<std::string> not_drawn = write_figures(files.figures(), figures);
+  for (const Section& section : page.sections) {
+    html += section_html(files.figures(), section, not_drawn.value_or("its file is gone"));
   }
   write_file(files.page(), html + "</body>\n</html>\n");
   return not_drawn;

@@ -84,7 +84,7 @@ Section controls_section(const Json& results) {
   const bool first = section.table.empty();
   TextRows tests = comparison_rows(results, "shortcuts", "Method");
   for (std::size_t row = 0; row < tests.size(); ++row) {
-    if (row >= 2) tests[row][0].insert(0, "the probe after a ");
+    if (row >= 2) tests[row][0].insert(0, "probe, ");
     if (row >= 2 || first) section.table.push_back(tests[row]);
   }
   section.panels.push_back(

@@ -41,9 +41,7 @@ struct Cohort {
 struct Outcomes {
   Cohort all;
   std::map<std::string, Names> labels;  // of the `controls` and the `shortcuts` that occur
-  std::size_t filters = 0;              // put to equation 3
-  std::size_t separating = 0;
-  std::size_t in_paper_order = 0;
+  Equation3Tally equation_3;
 
   void add(const Settings& settings, const Json& results) {
     Run& run = all.runs.emplace_back(Run{&settings});
@@ -58,13 +56,7 @@ struct Outcomes {
         if (std::count(known.begin(), known.end(), score.label) == 0) known.push_back(score.label);
       }
     }
-    if (!results.has("equation_3")) return;
-    for (const std::string& key : results.at("equation_3").keys()) {
-      const Json filter = results.at("equation_3").at(key);
-      ++filters;
-      separating += separates_pairs(filter) ? 1 : 0;
-      in_paper_order += separates_pairs(filter) && has_paper_order(filter) ? 1 : 0;
-    }
+    equation_3.add(results);
   }
 };
 
@@ -256,11 +248,7 @@ void add_findings(const Outcomes& outcomes, std::vector<Cohort> cohorts, Names& 
                                    tally(outcomes.all, score_label("raw_input")),
                                    tally(outcomes.all, score_label("best_smoothing"))));
   }
-  if (outcomes.filters == 0) return;
-  findings.push_back(fmt::format(
-      "The paper's equation 3 holds in {} of the runs' {} filters. The averaged peak heights "
-      "separate the four pairs of signs at every junction, in whatever order, in {}.",
-      outcomes.in_paper_order, outcomes.filters, outcomes.separating));
+  outcomes.equation_3.report(findings);
 }
 
 }  // namespace

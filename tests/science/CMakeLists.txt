@@ -1,0 +1,3 @@
+winding_add_test(science_tests
+  SOURCES bayes_test.cpp controls_test.cpp peaks_test.cpp report_test.cpp
+  LIBRARIES winding_host_support winding_train winding_cpu)
