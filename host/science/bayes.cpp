@@ -3,9 +3,9 @@
 #include "host/science/bayes.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "host/engines/cpu/team.hpp"
+#include "kernels/fields/ring_charge.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/science/bayes.cpp"
@@ -115,7 +115,7 @@ void score_lanes(const RingLaw& law, const float* rings, Index count, float* sco
   for (Index lane = 0; lane < count; ++lane) {
     const float* ring = rings + lane * 2 * sites;
     for (int i = 0; i < sites; ++i) {
-      turns[i * kLanes + lane] = std::atan2(ring[sites + i], ring[i]) / static_cast<float>(2 * kPi);
+      turns[i * kLanes + lane] = turns_of({ring[i], ring[sites + i]});
     }
   }
   // (charge, segments). The last site repeats the first, and so adds nothing.
