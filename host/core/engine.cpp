@@ -11,6 +11,12 @@ Dataset Dataset::slice(std::int64_t first, std::int64_t length) const {
   return view;
 }
 
+Shape Source::shape() const {
+  Shape sample = stored ? stored->shape : Shape{2, 1, rings.sites};
+  sample.height *= deformation.views();
+  return sample;
+}
+
 Feed Source::feed(std::uint64_t seed) const {
   return {.values = stored ? stored->values.get() : nullptr,
           .charges = stored ? stored->charges.get() : nullptr,

@@ -43,7 +43,7 @@ struct Source {
   RingRecipe rings;
   Deformation deformation;
 
-  [[nodiscard]] Shape shape() const { return stored ? stored->shape : Shape{2, 1, rings.sites}; }
+  [[nodiscard]] Shape shape() const;  // of a sample once it is deformed
   [[nodiscard]] std::int64_t count() const { return stored ? stored->count : rings.count(); }
   [[nodiscard]] Feed feed(std::uint64_t seed) const;
 };

@@ -68,6 +68,7 @@ enum class Loss {
   reconstruction,  // the mean over the outputs of (output − input)², equation 7
   cross_entropy,   // softmax over the outputs; output c stands for the charge lowest_charge + c
   charge_error,    // (the single output − the charge)²
+  mirrored_pair,   // on outputs (1, 2, w), by pair_loss.hpp; `evaluate` takes its data as one batch
 };
 
 // The functions that add a layer throw InputError where it does not fit the shape so far.

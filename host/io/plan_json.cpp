@@ -11,7 +11,7 @@ namespace {
 // In the order of their enumerators.
 constexpr std::array kKinds{"convolution", "dense",     "relu",  "max_pool",
                             "dropout",     "sum_sites", "spread"};
-constexpr std::array kLosses{"reconstruction", "cross_entropy", "charge_error"};
+constexpr std::array kLosses{"reconstruction", "cross_entropy", "charge_error", "mirrored_pair"};
 constexpr std::array kPaddings{"zero", "circular"};
 
 constexpr std::size_t kMostLayers = 256;  // a dropout mask's address has eight bits for the layer

@@ -3,6 +3,7 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/warp.cuh"
 #include "kernels/math/losses.hpp"
+#include "kernels/math/pair_loss.hpp"
 
 namespace winding {
 namespace {
@@ -44,6 +45,22 @@ __global__ void charge_error_kernel(LossRows loss, const std::int32_t* charges) 
   loss.totals[row] += error * error;
 }
 
+// One block, since every row needs the totals of them all. Threads take the rows in turn.
+__global__ void mirrored_pair_kernel(LossRows loss) {
+  auto* parts = dynamic_shared<PairTotals>();  // (threads)
+  PairTotals own;
+  for (std::int64_t row = threadIdx.x; row < loss.rows; row += blockDim.x) {
+    own.add(Pair::of(loss.outputs + row * loss.size, loss.size));
+  }
+  parts[threadIdx.x] = own;
+  __syncthreads();
+  const PairTotals batch = PairTotals::of(parts, blockDim.x);
+  for (std::int64_t row = threadIdx.x; row < loss.rows; row += blockDim.x) {
+    loss.totals[row] += pair_loss(loss.outputs + row * loss.size, loss.size, batch,
+                                  loss.gradient + row * loss.size);
+  }
+}
+
 __global__ void advance_clock_kernel(Optimizer optimizer, int steps, StepClock* clock) {
   clock->step += steps;
   clock->scalars = step_scalars(optimizer, clock->step);
@@ -74,6 +91,11 @@ cudaError_t cross_entropy_loss(cudaStream_t stream, LossRows loss, const std::in
 
 cudaError_t charge_error_loss(cudaStream_t stream, LossRows loss, const std::int32_t* charges) {
   return launch(charge_error_kernel, flat_grid(loss.rows), stream, loss, charges);
+}
+
+cudaError_t mirrored_pair_loss(cudaStream_t stream, LossRows loss) {
+  const int threads = lesser(loss.rows, kFlatBlock);
+  return launch(mirrored_pair_kernel, {1, threads, threads * sizeof(PairTotals)}, stream, loss);
 }
 
 cudaError_t advance_clock(cudaStream_t stream, Optimizer optimizer, int steps, StepClock* clock) {

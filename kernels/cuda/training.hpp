@@ -26,6 +26,8 @@ struct LossRows {
 [[nodiscard]] cudaError_t charge_error_loss(cudaStream_t stream, LossRows loss,
                                             const std::int32_t* charges);
 
+[[nodiscard]] cudaError_t mirrored_pair_loss(cudaStream_t stream, LossRows loss);
+
 // What changes from step to step. It is in device memory because a graph freezes its arguments.
 struct StepClock {
   std::int64_t step = 0;

@@ -14,15 +14,18 @@ struct Deformation {
   int modes = 0;         // Fourier modes k = 1 … modes added to θ, each with a random phase
   float amplitude = 0;   // turns; mode k's is normal, of width amplitude/k
   float site_noise = 0;  // turns
+  // A sample becomes (2, 2, sites): the ring deformed twice, the second view also conjugated.
+  bool mirrored_pair = false;
 
+  [[nodiscard]] WINDING_HD int views() const { return mirrored_pair ? 2 : 1; }
   [[nodiscard]] WINDING_HD bool any() const {
-    return global_phase || cyclic_shift || modes > 0 || site_noise > 0;
+    return global_phase || cyclic_shift || modes > 0 || site_noise > 0 || mirrored_pair;
   }
 };
 
 // The pointers are in the memory of whichever processor reads the feed.
 struct Feed {
-  const float* values = nullptr;          // (count, sample_size), or null to generate from `rings`
+  const float* values = nullptr;          // (count, stored_size), or null to generate from `rings`
   const std::int32_t* charges = nullptr;  // (count), or null
   std::int64_t count = 0;                 // samples in an epoch
   int sample_size = 0;
@@ -30,6 +33,7 @@ struct Feed {
   Deformation deformation;  // for rings only
   std::uint64_t seed = 0;   // of the deformations
 
+  [[nodiscard]] WINDING_HD int stored_size() const { return sample_size / deformation.views(); }
   // Whether a sample can be read where it lies.
   [[nodiscard]] WINDING_HD bool is_plain() const { return values != nullptr && !deformation.any(); }
   // Generated samples never repeat: each epoch takes the next `count` of the stream.
@@ -50,18 +54,19 @@ struct Lane {
 };
 
 // Writes the turns that the deformation adds at each site, and returns its shift in sites.
-WINDING_HD int draw_deformation(const Feed& feed, std::int64_t serial, Lane lane, float* turns) {
+WINDING_HD int draw_deformation(const Feed& feed, std::int64_t serial, std::uint32_t view,
+                                Lane lane, float* turns) {
   const Deformation change = feed.deformation;
   const std::uint64_t seed = feed.seed;
-  const int sites = feed.sample_size / 2;
+  const int sites = feed.stored_size() / 2;
   const auto item = static_cast<std::uint64_t>(serial);
   const RandomBits rigid =
-      change.any() ? random_bits(seed, Purpose::deformation, item, 0) : RandomBits{};
+      change.any() ? random_bits(seed, Purpose::deformation, item, 0, view) : RandomBits{};
   const float phase = change.global_phase ? uniform(rigid.x) : 0.0F;
   for (int i = lane.first; i < sites; i += lane.stride) turns[i] = phase;
   for (int k = 1; k <= change.modes; ++k) {
     const RandomBits bits =
-        random_bits(seed, Purpose::deformation, item, static_cast<std::uint32_t>(k));
+        random_bits(seed, Purpose::deformation, item, static_cast<std::uint32_t>(k), view);
     const float height = normal(bits) * change.amplitude / static_cast<float>(k);
     const float frequency = static_cast<float>(k) / static_cast<float>(sites);
     const float offset = uniform(bits.z);
@@ -73,7 +78,7 @@ WINDING_HD int draw_deformation(const Feed& feed, std::int64_t serial, Lane lane
   if (change.site_noise > 0) {
     for (int i = lane.first; i < sites; i += lane.stride) {
       const RandomBits bits =
-          random_bits(seed, Purpose::deformation_noise, item, static_cast<std::uint32_t>(i));
+          random_bits(seed, Purpose::deformation_noise, item, static_cast<std::uint32_t>(i), view);
       turns[i] = fmaf(change.site_noise, normal(bits), turns[i]);
     }
   }
@@ -82,23 +87,16 @@ WINDING_HD int draw_deformation(const Feed& feed, std::int64_t serial, Lane lane
              : 0;
 }
 
-// Writes the lane's part of a sample to `sample` (sample_size). Lanes touch no shared element.
-WINDING_HD void fill_sample(const Feed& feed, std::int64_t epoch, std::int64_t index, Lane lane,
-                            float* sample) {
-  const int size = feed.sample_size;
-  if (feed.is_plain()) {
-    const float* stored = feed.values + index * size;
-    for (int i = lane.first; i < size; i += lane.stride) sample[i] = stored[i];
-    return;
-  }
-  const int sites = size / 2;
+// Writes the lane's part of one deformed view of a ring to `re` and `im` (sites).
+WINDING_HD void fill_ring(const Feed& feed, std::int64_t epoch, std::int64_t index, int view,
+                          Lane lane, float* re, float* im) {
+  const int sites = feed.stored_size() / 2;
   const std::int64_t serial = feed.serial(epoch, index);
-  float* re = sample;  // holds turns until the last pass
-  float* im = sample + sites;
-  const int shift = draw_deformation(feed, serial, lane, re);
+  // `re` holds turns until the last pass.
+  const int shift = draw_deformation(feed, serial, static_cast<std::uint32_t>(view), lane, re);
   const auto shifted = [=](int i) { return i + shift < sites ? i + shift : i + shift - sites; };
   if (feed.values != nullptr) {
-    const float* stored = feed.values + index * size;
+    const float* stored = feed.values + index * feed.stored_size();
     for (int i = lane.first; i < sites; i += lane.stride) {
       const Phasor z = product({stored[shifted(i)], stored[sites + shifted(i)]}, phasor_of(re[i]));
       re[i] = z.re;
@@ -115,6 +113,25 @@ WINDING_HD void fill_sample(const Feed& feed, std::int64_t epoch, std::int64_t i
     const Phasor z = phasor_of(fmaf(rings.noise, rings.site_noise(serial, source(i)), re[i]));
     re[i] = z.re;
     im[i] = z.im;
+  }
+}
+
+// Writes the lane's part of a sample to `sample` (sample_size). Lanes touch no shared element.
+WINDING_HD void fill_sample(const Feed& feed, std::int64_t epoch, std::int64_t index, Lane lane,
+                            float* sample) {
+  const int size = feed.sample_size;
+  if (feed.is_plain()) {
+    const float* stored = feed.values + index * size;
+    for (int i = lane.first; i < size; i += lane.stride) sample[i] = stored[i];
+    return;
+  }
+  const int sites = feed.stored_size() / 2;
+  float* re = sample;
+  for (int view = 0; view < feed.deformation.views(); ++view, re += sites) {
+    float* im = re + size / 2;
+    fill_ring(feed, epoch, index, view, lane, re, im);
+    if (view == 0) continue;
+    for (int i = lane.first; i < sites; i += lane.stride) im[i] = -im[i];
   }
 }
 

@@ -39,6 +39,14 @@ Plan summed_charge(int sites, int channels) {
   return plan;
 }
 
+// Two views of a ring, side by side, and a sum over each that the loss takes.
+Plan paired_views(int sites, int channels) {
+  Plan plan{.input = {2, 2, sites}, .loss = Loss::mirrored_pair};
+  plan.convolution("a", channels, {.size = {1, 6}, .stride = {1, 2}, .padding = kCircular}).relu();
+  plan.convolution("b", channels, {.size = {1, 3}, .padding = kCircular}).relu();
+  return plan.convolution("c", 1, {});
+}
+
 // The lattice is not square, so that swapped axes show.
 Plan lattice_smoother(Padding padding) {
   Plan plan{.input = {3, 6, 10}};
@@ -104,6 +112,9 @@ std::vector<Case> all_cases() {
       {"strided_autoencoder", strided_autoencoder(), 5, kAdam, generated_deformed, true},
       {"summed_charge", summed_charge(21, 4), 6, kGentleSgd, generated, true},
       {"summed_charge_batch70", summed_charge(50, 24), 70, kAdam, stored},
+      {"pairs_generated", paired_views(22, 4), 6, kAdam, generated_deformed, true},
+      {"pairs_stored", paired_views(15, 3), 4, kAdamCycle, stored_deformed, true},
+      {"pairs_batch300", paired_views(40, 12), 300, kAdam, stored},
       {"lattice_circular", lattice_smoother(kCircular), 3, kAdam, stored, true},
       {"lattice_zero_padding", lattice_smoother(Padding::zero), 17, kSgd, stored},
       {"lattice_classifier", lattice_classifier(), 4, kAdamCycle, stored, true},
@@ -122,16 +133,19 @@ Case case_named(const std::string& name) {
 Job Case::job_on(Engine& engine, std::uint64_t seed) const {
   const int count = 2 * batch + ceil_div(batch, 3);
   Job job{.plan = plan, .batch = batch, .optimizer = optimizer, .seed = seed};
+  if (origin == Origin::stored_deformed || origin == Origin::generated_deformed) {
+    job.source.deformation = kEveryDeformation;
+    job.source.deformation.mirrored_pair = plan.loss == Loss::mirrored_pair;
+  }
   if (origin == Origin::stored || origin == Origin::stored_deformed) {
+    Plan as_stored = plan;
+    as_stored.input.height /= job.source.deformation.views();
     // A slice, so that the samples do not start where their storage does.
     job.source.stored =
-        engine.upload(reference::trial_samples(plan, count + 1, seed)).slice(1, count);
+        engine.upload(reference::trial_samples(as_stored, count + 1, seed)).slice(1, count);
   } else {
     job.source.rings = {.sites = plan.input.width, .max_segments = 2, .seed = seed + 1};
     job.source.rings.per_pattern = ceil_div(count, 7);
-  }
-  if (origin == Origin::stored_deformed || origin == Origin::generated_deformed) {
-    job.source.deformation = kEveryDeformation;
   }
   return job;
 }

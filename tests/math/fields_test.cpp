@@ -143,6 +143,21 @@ TEST(Deformations, ChangeARingButNotItsWindingNumber) {
   }
 }
 
+TEST(Deformations, APairHoldsTwoDifferentViewsOfOppositeCharge) {
+  const Source single{.rings = {.per_pattern = 2, .noise = 0}, .deformation = kMild};
+  Source paired = single;
+  paired.deformation.mirrored_pair = true;
+  ASSERT_EQ(paired.shape(), (Shape{2, 2, 128}));
+  for (std::int64_t n = 0; n < single.count(); ++n) {
+    const Ring both = ring_of(paired, n, 0, 3);
+    const Ring first(both.begin(), both.begin() + 128);
+    const Ring second(both.begin() + 128, both.end());
+    ASSERT_EQ(first, ring_of(single, n));
+    ASSERT_NE(second[0], std::conj(first[0]));
+    ASSERT_EQ(winding_number(second), -single.rings.pattern_of(n).charge());
+  }
+}
+
 TEST(Deformations, AGlobalPhaseIsRigidAndUniform) {
   const Source plain{.rings = {.sites = 26, .per_pattern = 10}};
   const Source turned{.rings = plain.rings, .deformation = {.global_phase = true}};

@@ -70,6 +70,7 @@ class CpuTrainer final : public Trainer {
       share.chunks = Buffer((depth + 1) * kChunk);
     }
     tile_losses_.resize(tiles);
+    tile_totals_.resize(tiles);
     weights_ = network.to_engine_order(state.weights);
     mean_ = network.to_engine_order(state.mean);
     square_ = network.to_engine_order(state.square);
@@ -81,13 +82,19 @@ class CpuTrainer final : public Trainer {
     const auto add_losses = [&](const Step& step) {
       loss += std::accumulate(tile_losses_.begin(), tile_losses_.begin() + step.tiles.end, 0.0);
     };
-    run_phases(shares, shares == 1 ? steps : 2 * steps, [&](std::int64_t phase, int share) {
-      const Step step = step_at(steps_done_ + (shares == 1 ? phase : phase / 2), share);
-      if (shares == 1) {
+    const int phases = (has_pairs() ? 1 : 0) + (shares == 1 ? 1 : 2);  // of a step
+    run_phases(shares, phases * steps, [&](std::int64_t phase, int share) {
+      const Step step = step_at(steps_done_ + phase / phases, share);
+      if (has_pairs() && phase % phases == 1) {
+        shares_[share].batch = PairTotals::of(tile_totals_.data(), step.tiles.end);
+      }
+      if (has_pairs() && phase % phases == 0) {
+        measure_pairs(step);
+      } else if (shares == 1) {
         // The last tile's gradient goes from the registers straight into the optimizer.
         sum_tiles(step, step.tiles, updating(step, shares_[0].partials.data()));
         add_losses(step);
-      } else if (phase % 2 == 0) {
+      } else if (phase % phases == phases - 2) {
         int slot = 0;
         sum_subtrees(step, step.tiles, slot);
       } else {
@@ -105,7 +112,7 @@ class CpuTrainer final : public Trainer {
     const auto wanted =
         std::min<std::int64_t>(threads_, ceil_div<std::int64_t>(data.count, tile_rows_));
     while (std::ssize(networks_) < wanted) networks_.emplace_back(job_.plan, false);
-    return mean_loss(networks_, weights_.data(), data, tile_rows_);
+    return (has_pairs() ? mean_pair_loss : mean_loss)(networks_, weights_.data(), data, tile_rows_);
   }
 
   TrainerState state() override {
@@ -118,6 +125,7 @@ class CpuTrainer final : public Trainer {
   struct Share {
     Buffer partials;  // (slots, size_): sums of subtrees
     Buffer chunks;    // (depth, kChunk)
+    PairTotals batch;
   };
 
   // A step, as one share sees it.
@@ -127,6 +135,8 @@ class CpuTrainer final : public Trainer {
     Range tiles;
     int share;
   };
+
+  [[nodiscard]] bool has_pairs() const { return job_.plan.loss == Loss::mirrored_pair; }
 
   [[nodiscard]] Step step_at(std::int64_t number, int share) const {
     const int rows = batches_.rows(number);
@@ -172,11 +182,11 @@ class CpuTrainer final : public Trainer {
       tile = run_of(step, step.share).first;
     }
     for_samples(step, tile, [&](int /*row*/, std::int64_t /*epoch*/, std::int64_t index) {
-      networks_[step.share].expect(feed_.values + index * feed_.sample_size);
+      networks_[step.share].expect(feed_.values + index * feed_.stored_size());
     });
   }
 
-  void train_tile(const Step& step, int number, const Sink& sink) {
+  Tile forward_tile(const Step& step, int number) {
     Network& network = networks_[step.share];
     const Range rows =
         for_samples(step, number, [&](int r, std::int64_t epoch, std::int64_t index) {
@@ -187,7 +197,22 @@ class CpuTrainer final : public Trainer {
     if (feed_.values != nullptr) expect_tile_after(step, number);
     const Tile tile{rows.size(), weights_.data(), true, step.number, rows.first};
     network.forward(tile);
-    tile_losses_[number] = network.loss(rows.size(), step.rows);
+    return tile;
+  }
+
+  // A pair's gradient depends on the whole batch, so every tile first goes forward on its own.
+  void measure_pairs(const Step& step) {
+    const Range run = run_of(step, step.share);
+    for (int number = run.first; number < run.end; ++number) {
+      tile_totals_[number] = networks_[step.share].pair_totals(forward_tile(step, number).rows);
+    }
+  }
+
+  void train_tile(const Step& step, int number, const Sink& sink) {
+    Network& network = networks_[step.share];
+    const Tile tile = forward_tile(step, number);
+    tile_losses_[number] = has_pairs() ? network.loss(tile.rows, shares_[step.share].batch)
+                                       : network.loss(tile.rows, step.rows);
     network.backward(tile, sink);
   }
 
@@ -252,6 +277,7 @@ class CpuTrainer final : public Trainer {
   std::vector<Network> networks_;
   std::vector<Share> shares_;
   std::vector<double> tile_losses_;
+  std::vector<PairTotals> tile_totals_;
   Buffer weights_;
   Buffer mean_;
   Buffer square_;

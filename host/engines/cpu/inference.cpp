@@ -144,6 +144,17 @@ double mean_loss(std::span<Network> networks, const float* parameters, const Dat
   return std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(data.count);
 }
 
+double mean_pair_loss(std::span<Network> networks, const float* parameters, const Dataset& data,
+                      int rows_per_tile) {
+  std::vector<PairTotals> tiles(ceil_div<std::int64_t>(data.count, rows_per_tile));
+  run_items(
+      static_cast<int>(networks.size()), std::ssize(tiles), [&](std::int64_t tile, int share) {
+        tiles[tile] = networks[share].pair_totals(
+            forward_tile(networks[share], parameters, data, tile * rows_per_tile, rows_per_tile));
+      });
+  return PairTotals::of(tiles.data(), std::ssize(tiles)).mean_loss();
+}
+
 void apply_plan(const Plan& plan, std::span<const float> weights, const Dataset& data, int threads,
                 float* outputs) {
   if (const std::optional<Patches> patches = patches_of(plan)) {

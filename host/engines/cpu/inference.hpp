@@ -12,6 +12,10 @@ namespace winding::cpu {
 double mean_loss(std::span<Network> networks, const float* parameters, const Dataset& data,
                  int rows_per_tile);
 
+// The same for Loss::mirrored_pair.
+double mean_pair_loss(std::span<Network> networks, const float* parameters, const Dataset& data,
+                      int rows_per_tile);
+
 // Writes (data.count, plan.output()). `weights` are in the plan's order.
 void apply_plan(const Plan& plan, std::span<const float> weights, const Dataset& data, int threads,
                 float* outputs);

@@ -170,6 +170,21 @@ double Network::loss(int rows, int batch) {
   return sum / size;
 }
 
+double Network::loss(int rows, const PairTotals& batch) {
+  double sum = 0;
+  for (int r = 0; r < rows; ++r) {
+    sum += pair_loss(output(r), plan_.output().size(), batch,
+                     gradients_.back().data() + r * out_pitch_);
+  }
+  return sum;
+}
+
+PairTotals Network::pair_totals(int rows) const {
+  PairTotals totals;
+  for (int r = 0; r < rows; ++r) totals.add(Pair::of(output(r), plan_.output().size()));
+  return totals;
+}
+
 void Network::backward(const Tile& tile, const Sink& sink) {
   for (std::size_t i = links_.size(); i-- > first_trained_;) {
     prefetch(i + 1 - first_trained_);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/engines/cpu/stage.hpp"
+#include "kernels/math/pair_loss.hpp"
 
 namespace winding::cpu {
 
@@ -41,6 +42,9 @@ class alignas(128) Network {
   // Returns the sum of the rows' losses, and keeps the gradient of their mean over `batch` rows.
   // The outputs are lost.
   double loss(int rows, int batch);
+  // The same for Loss::mirrored_pair, which needs the totals of the whole batch first.
+  double loss(int rows, const PairTotals& batch);
+  [[nodiscard]] PairTotals pair_totals(int rows) const;
   void backward(const Tile& tile, const Sink& sink);
 
  private:

@@ -100,6 +100,7 @@ class CudnnTrainer final : public Trainer {
   double evaluate(const Dataset& data) override {
     const ProfileRange range("evaluate");
     stream_.enter();
+    if (job_.plan.loss == Loss::mirrored_pair) return evaluate_pairs(data);
     const int rows = chunk_rows(job_.plan, data.count);
     DeviceBuffer<double> totals(stream_, rows);
     totals.zero();
@@ -122,6 +123,19 @@ class CudnnTrainer final : public Trainer {
     Network network;
     std::optional<Graph> graph;
   };
+
+  // The data are one batch, so the loss waits for the outputs of every chunk.
+  double evaluate_pairs(const Dataset& data) {
+    const Dataset outputs = engine_.apply(job_.plan, layout_.closed_up(weights_.download()), data);
+    const auto rows = static_cast<int>(data.count);
+    DeviceBuffer<float> ignored(stream_, data.count * outputs.shape.size());
+    DeviceBuffer<double> totals(stream_, rows);
+    totals.zero();
+    check(mirrored_pair_loss(stream_.get(), {rows, outputs.shape.size(), outputs.values.get(),
+                                             ignored.data(), totals.data()}),
+          "taking the loss");
+    return engine_.sum(totals.data(), rows) / rows;
+  }
 
   // The present step must have this many rows.
   Form& form_for(int rows) {

@@ -184,6 +184,8 @@ void Network::add_losses(double* totals) {
       return run(cross_entropy_loss(stream_, loss, charges_.data(), plan_.lowest_charge));
     case Loss::charge_error:
       return run(charge_error_loss(stream_, loss, charges_.data()));
+    case Loss::mirrored_pair:
+      return run(mirrored_pair_loss(stream_, loss));
   }
 }
 

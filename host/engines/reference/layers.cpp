@@ -1,6 +1,7 @@
 #include "host/engines/reference/layers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
 
@@ -137,6 +138,26 @@ SampleLoss softmax_loss(const Vector& scores, int charge, int lowest_charge) {
   return loss;
 }
 
+std::array<double, 2> view_sums(const Vector& out) {
+  std::array<double, 2> sums{};
+  for (std::size_t i = 0; i < out.size(); ++i) sums.at(2 * i / out.size()) += out[i];
+  return sums;
+}
+
+// The derivative includes the sample's effect on the other samples' losses.
+SampleLoss mirrored_pair_loss(const Vector& out, const BatchMeans& batch) {
+  const std::array<double, 2> z = view_sums(out);
+  const double sum = z[0] + z[1];
+  const double sign = sum == 0 ? 0 : std::copysign(1.0, sum);
+  const double square = batch.square + 1e-12;
+  SampleLoss loss{std::abs(sum) / std::sqrt(square), Vector(out.size())};
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    loss.by_out[i] = sign * std::pow(square, -0.5) -
+                     0.5 * batch.gap * std::pow(square, -1.5) * z.at(2 * i / out.size());
+  }
+  return loss;
+}
+
 }  // namespace
 
 std::vector<int> pool_window(const Layer& layer, int unit) {
@@ -184,7 +205,15 @@ Vector backward(const BoundLayer& bound, const Vector& in, const Vector& by_out,
   return by_in;
 }
 
-SampleLoss loss_of(const Plan& plan, const Vector& in, const Vector& out, int charge) {
+void BatchMeans::add(const Vector& out, double share) {
+  const auto [z, mirrored] = view_sums(out);
+  gap += share * std::abs(z + mirrored);
+  square += share * (z * z + mirrored * mirrored) / 2;
+}
+
+SampleLoss loss_of(const Plan& plan, const Vector& in, const Vector& out, int charge,
+                   const BatchMeans& batch) {
+  if (plan.loss == Loss::mirrored_pair) return mirrored_pair_loss(out, batch);
   if (plan.loss == Loss::cross_entropy) return softmax_loss(out, charge, plan.lowest_charge);
   if (plan.loss == Loss::reconstruction) return mean_squared_error(out, in);
   return mean_squared_error(out, {static_cast<double>(charge)});

@@ -41,6 +41,16 @@ struct SampleLoss {
   Vector by_out;  // its derivative by the plan's outputs
 };
 
-SampleLoss loss_of(const Plan& plan, const Vector& in, const Vector& out, int charge);
+// Means over a batch, which Loss::mirrored_pair alone needs.
+struct BatchMeans {
+  double gap = 0;     // |z + z′|
+  double square = 0;  // (z² + z′²)/2
+
+  // Adds `share` of one sample, from its outputs.
+  void add(const Vector& out, double share);
+};
+
+SampleLoss loss_of(const Plan& plan, const Vector& in, const Vector& out, int charge,
+                   const BatchMeans& batch = {});
 
 }  // namespace winding::reference

@@ -17,6 +17,7 @@ struct Row {
   Vector values;
   int charge = 0;
   std::optional<MaskAddress> mask;
+  BatchMeans batch;
 };
 
 // Replaces one input of one layer, so that a near tie falls the other way.
@@ -40,7 +41,7 @@ std::vector<Vector> activations(const Plan& plan, View parameters, const Row& ro
 // Adds the gradient of the row's loss, and returns that loss.
 double propagate_back(const Plan& plan, View parameters, const Row& row,
                       const std::vector<Vector>& values, Vector& gradient) {
-  SampleLoss loss = loss_of(plan, row.values, values.back(), row.charge);
+  SampleLoss loss = loss_of(plan, row.values, values.back(), row.charge, row.batch);
   Vector derivative = std::move(loss.by_out);
   for (std::size_t l = plan.layers.size(); l-- > 0;) {
     derivative =
@@ -104,11 +105,20 @@ StepGradient step_gradient(const Job& job, View parameters, std::int64_t step, T
 
   StepGradient result{0, Vector(plan.parameter_count()), Vector(plan.parameter_count())};
   std::vector<float> sample(feed.sample_size);
-  for (int r = 0; r < rows; ++r) {
+  BatchMeans batch;
+  const auto row_at = [&](int r) {
     const std::int64_t index = shuffle(first + r);
     fill_sample(feed, epoch, index, {}, sample.data());
-    const Row row{
-        {sample.begin(), sample.end()}, feed.charge(epoch, index), MaskAddress{job.seed, step, r}};
+    return Row{{sample.begin(), sample.end()},
+               feed.charge(epoch, index),
+               MaskAddress{job.seed, step, r},
+               batch};
+  };
+  for (int r = 0; r < rows && plan.loss == Loss::mirrored_pair; ++r) {
+    batch.add(activations(plan, parameters, row_at(r)).back(), 1.0 / rows);
+  }
+  for (int r = 0; r < rows; ++r) {
+    const Row row = row_at(r);
     const std::vector<Vector> values = activations(plan, parameters, row);
     result.loss_sum += propagate_back(plan, parameters, row, values, result.gradient);
     if (ties == Ties::measure) add_slack(plan, parameters, row, values, result.slack);

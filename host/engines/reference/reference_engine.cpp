@@ -62,11 +62,17 @@ class ReferenceTrainer final : public Trainer {
 
   double evaluate(const Dataset& data) override {
     const Vector weights = parameters();
+    reference::BatchMeans batch;
+    for (std::int64_t n = 0; n < data.count && job_.plan.loss == Loss::mirrored_pair; ++n) {
+      batch.add(reference::outputs(job_.plan, weights, sample_of(data, n)),
+                1 / static_cast<double>(data.count));
+    }
     double sum = 0;
     for (std::int64_t n = 0; n < data.count; ++n) {
       const Vector in = sample_of(data, n);
       const int charge = data.charges ? data.charges.get()[n] : 0;
-      sum += reference::loss_of(job_.plan, in, reference::outputs(job_.plan, weights, in), charge)
+      sum += reference::loss_of(job_.plan, in, reference::outputs(job_.plan, weights, in), charge,
+                                batch)
                  .value;
     }
     return sum / static_cast<double>(data.count);
