@@ -72,6 +72,7 @@ std::set<Task> tasks_of(const Invocation& invocation) {
 }
 
 std::vector<BenchCase> cases_of(const Invocation& invocation, const Settings& settings) {
+  if (settings.is_circular()) throw InputError("bench times the paper's architecture only");
   const bool slow = settings.engine == "reference";
   const RingRecipe paper{.seed = static_cast<std::uint64_t>(settings.seed)};
   const auto batches =

@@ -31,7 +31,7 @@ Output doctor(const Invocation& invocation) {
                         bytes_text(static_cast<double>(gpu.memory_bytes)));
   }
 
-  const std::vector<Need> needs{{autoencoder_plan(settings.autoencoder()), settings.batch}};
+  const std::vector<Need> needs{{settings.autoencoder_plan(), settings.batch}};
   std::vector<std::string> usable;
   Json unusable = Json::object();
   std::optional<std::string> failure;

@@ -122,6 +122,10 @@ AutoencoderSpec Settings::autoencoder() const {
           kernel_width, decoder_width, static_cast<float>(dropout)};
 }
 
+Plan Settings::autoencoder_plan() const {
+  return (is_circular() ? circular_autoencoder_plan : winding::autoencoder_plan)(autoencoder());
+}
+
 Optimizer Settings::training_optimizer() const {
   return {optimizer == "sgd" ? Method::sgd : Method::adam,
           schedule == "one-cycle" ? Schedule::one_cycle : Schedule::constant, lr};

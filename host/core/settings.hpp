@@ -53,6 +53,7 @@ struct Settings {
   std::string array;
   std::string shape;
 
+  std::string architecture = "paper";
   int conv1_filters = AutoencoderSpec{}.conv1_filters;
   int filters = AutoencoderSpec{}.filters;
   int kernel_width = AutoencoderSpec{}.kernel_width;
@@ -68,6 +69,7 @@ struct Settings {
   std::string data;
   double holdout = 0.1;
   std::string init;
+  bool augment = false;
   bool fresh = false;
   std::int64_t kept_per_pattern = RingRecipe{}.per_pattern;
   std::int64_t profile_steps = 0;
@@ -76,6 +78,7 @@ struct Settings {
   int probe_batch = 0;
   double probe_lr = 0;
   int probe_width = 0;
+  int probe_copies = 1;
   bool no_controls = false;
 
   // These four are the file's where there is one, and the generator's otherwise.
@@ -96,6 +99,10 @@ struct Settings {
   // The rings that a run holds in memory: fewer than rings() where training draws fresh ones.
   [[nodiscard]] RingRecipe kept_rings(Split split) const;
   [[nodiscard]] AutoencoderSpec autoencoder() const;
+  [[nodiscard]] bool is_circular() const { return architecture == "circular"; }
+  [[nodiscard]] Plan autoencoder_plan() const;
+  // What `augment` does to every training ring.
+  [[nodiscard]] Deformation augmentation() const { return {augment, augment}; }
   // The training loop fills in total_steps.
   [[nodiscard]] Optimizer training_optimizer() const;
   [[nodiscard]] EngineOptions engine_options() const { return {threads, device}; }

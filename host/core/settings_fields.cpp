@@ -34,6 +34,9 @@ const std::vector<SettingField>& setting_fields() {
     {"array", input, &S::array, "The array to read from a .npz file"},
     {"shape", input, &S::shape, "Reshape what was read, in C order: 100,2,128; one size may be -1"},
 
+    {"architecture", model, &S::architecture,
+     "The paper's layers, or circular convolutions with a probe that sums over the sites", 0, 0,
+     {"paper", "circular"}},
     {"conv1-filters", model, &S::conv1_filters, "Filters in the first convolution", 1, 1024},
     {"filters", model, &S::filters, "Filters in the second: the feature maps", 1, 64},
     {"kernel-width", model, &S::kernel_width, "Sites that a filter reads", 1, 1024},
@@ -51,6 +54,7 @@ const std::vector<SettingField>& setting_fields() {
     {"holdout", training, &S::holdout, "The share of its rings kept for testing", 0, 0.99},
     {"init", training, &S::init, "Start from the weights of this model.npz or run folder", 0, 0, {},
      SettingField::Kind::path},
+    {"augment", training, &S::augment, "Give each training ring a random global phase and shift"},
     {"fresh", training, &S::fresh, "Draw new rings for every step, and store none"},
     {"kept-per-pattern", training, &S::kept_per_pattern,
      "With fresh, the most rings of each pattern kept for testing and for the probes", 1, 1e9},
@@ -61,6 +65,8 @@ const std::vector<SettingField>& setting_fields() {
     {"probe-batch", probe, &S::probe_batch, "Samples in a probe's step", 1, 1e9},
     {"probe-lr", probe, &S::probe_lr, "The peak of a probe's one-cycle rate", 0, 1e38},
     {"probe-width", probe, &S::probe_width, "Hidden units in a probe", 1, 1 << 16},
+    {"probe-copies", probe, &S::probe_copies,
+     "Enlarge the probes' training set by this factor", 1, 1000},
     {"no-controls", probe, &S::no_controls, "Leave out the controls"},
   };
   // clang-format on

@@ -1,14 +1,43 @@
 #include "host/train/probes.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "host/core/profile_range.hpp"
 
 namespace winding {
 
 Plan probe_plan(const Settings& settings, Shape features) {
-  return probe_plan(features, settings.probe_width, -settings.largest_charge(),
-                    settings.largest_charge());
+  const int top = settings.largest_charge();
+  if (!settings.is_circular()) return probe_plan(features, settings.probe_width, -top, top);
+  // On raw rings it takes longer steps, and so sees as far as it does through the features.
+  const int stride = features.width == settings.ring_sites() ? kSitesPerFeature : 1;
+  return summing_probe_plan(features, settings.probe_width, stride, -top, top);
+}
+
+Dataset probe_training_rings(TrainingRun& run, const Dataset& train,
+                             std::optional<RingRecipe> recipe) {
+  constexpr std::uint64_t kStream = 2000;
+  const Settings& settings = run.settings();
+  if (!settings.augment && settings.probe_copies == 1) return train;
+  const ProfileRange range("generate");
+  Engine& engine = run.engine();
+  const std::uint64_t seed = derived_seed(static_cast<std::uint64_t>(settings.seed), kStream);
+  if (recipe) {
+    recipe->per_pattern *= settings.probe_copies;
+    return engine.draw({.rings = *recipe, .deformation = settings.augmentation()}, seed);
+  }
+  Samples copies = engine.download(train);
+  const std::int64_t count = settings.probe_copies * train.count;
+  const auto repeat = [](auto& values, std::size_t size) {
+    const std::size_t period = values.size();
+    values.resize(size);
+    for (std::size_t i = period; i < size; ++i) values[i] = values[i - period];
+  };
+  repeat(copies.values, count * train.shape.size());
+  repeat(copies.charges, count);
+  return engine.draw(
+      {.stored = engine.upload(std::move(copies)), .deformation = settings.augmentation()}, seed);
 }
 
 Scaling standardiser(const Moments& moments, Shape shape, int channels) {

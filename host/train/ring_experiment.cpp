@@ -22,8 +22,9 @@ Demands demands(const Settings& settings) {
   if (!trains_autoencoder(settings) && !has_labels(settings)) {
     throw InputError("the probes need labels, and " + settings.data + " has no `charge`");
   }
-  const Plan autoencoder = autoencoder_plan(settings.autoencoder());
-  const std::int64_t kept = settings.stored_rings();
+  const Plan autoencoder = settings.autoencoder_plan();
+  const std::int64_t kept =
+      settings.stored_rings() * (trains_probes(settings) ? settings.probe_copies : 1);
   const auto rows = [](int batch, std::int64_t count) {
     return static_cast<int>(std::min<std::int64_t>(batch, count));
   };
@@ -60,7 +61,8 @@ double obtain_autoencoder(TrainingRun& run, const Dataset& train, const Dataset&
   }
   Phase phase{.name = kMainPhase,
               .job = {.plan = network.plan,
-                      .source = {.rings = settings.rings(Split::train)},
+                      .source = {.rings = settings.rings(Split::train),
+                                 .deformation = settings.augmentation()},
                       .batch = settings.batch,
                       .optimizer = settings.training_optimizer(),
                       .seed = static_cast<std::uint64_t>(settings.seed)},
@@ -115,9 +117,9 @@ RingSets obtain_rings(TrainingRun& run, Json& results) {
 
 Json perform(TrainingRun& run) {
   const Settings& settings = run.settings();
-  Model model{{autoencoder_plan(settings.autoencoder())}};
+  Model model{{settings.autoencoder_plan()}};
   Json results = Json::object({{"parameters", model.network.plan.parameter_count()}});
-  const RingSets rings = obtain_rings(run, results);
+  RingSets rings = obtain_rings(run, results);
   results.set("test_samples", rings.test.count)
       .set("test_loss", obtain_autoencoder(run, rings.train, rings.test, model.network));
   if (settings.command == "train") return results;
@@ -128,6 +130,9 @@ Json perform(TrainingRun& run) {
                 "and the shortcut tests, and `winding predict` could use its model. `winding "
                 "discover` finds the charges with no labels.");
   } else {
+    std::optional<RingRecipe> recipe;
+    if (rings.recipe) recipe = settings.kept_rings(Split::train);
+    rings.train = probe_training_rings(run, rings.train, recipe);
     add_probes(run, rings.train, rings.test, model, results);
     if (rings.test.count == 0) results.set("note", "With --holdout 0 nothing is scored.");
   }

@@ -235,7 +235,7 @@ Json probe_run(const RunFolder& folder, const Assignments& changes) {
   }
   adopt(checkpoint, with_changes(stored, changes), false);
   check_data(checkpoint);
-  read_weights(folder.model(), autoencoder_plan(checkpoint.settings.autoencoder()));
+  read_weights(folder.model(), checkpoint.settings.autoencoder_plan());
   if (fs::exists(folder.results())) drop_later_phases(checkpoint);
   checkpoint.settings.command = "probe";
   return reopen(folder, std::move(checkpoint), {});
