@@ -25,10 +25,12 @@ std::int32_t commonest(const std::vector<std::int32_t>& charges) {
 std::pair<int, Share> best_steps(Smoother method, Samples rings, int threads) {
   constexpr int kMostSteps = 1024;
   constexpr int kPatience = 6;
+  // On long noisy rings the score stays at the level of chance through the first many steps.
+  const std::int64_t reach = rings.shape.width / 64;
   std::pair<int, Share> best{0, {-1, 0}};
-  for (int done = 0, steps = 0, idle = 0;
-       steps <= kMostSteps && idle < kPatience && best.second.right < rings.count();
+  for (int done = 0, steps = 0, idle = 0; steps <= kMostSteps && best.second.right < rings.count();
        done = steps, steps += std::max(steps / 4, 1)) {
+    if (idle >= kPatience && steps > reach * reach) break;
     stop_if_asked();
     Share score;
     score.tally(charges_after({method, steps - done}, rings, threads), rings.charges);

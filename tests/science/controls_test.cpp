@@ -110,6 +110,12 @@ TEST_F(Controls, OnThePapersRingsSmoothingRepairsTheFormula) {
   EXPECT_GT(scores.best_smoothing.value(), 0.99);
 }
 
+TEST_F(Controls, TheSearchOutlastsTheFlatStartOnLongNoisyRings) {
+  const Dataset train = draw({2048, 1, 3, 0.25F});
+  const ControlChoices choices = choose_controls(*engine_, train, 1);
+  EXPECT_GE(score_controls(*engine_, choices, train, 1).best_smoothing.right, 8);
+}
+
 TEST_F(Controls, TheChoicesFollowTheTrainingSetWhateverTheTestSetHolds) {
   // Four noiseless rings of (+,+), and one of (+,−).
   const Dataset clean = draw({.per_pattern = 4, .noise = 0}).slice(12, 5);
