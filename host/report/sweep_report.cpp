@@ -88,14 +88,28 @@ std::string as_csv(const Table& table) {
   return csv;
 }
 
+// The controls and the shortcut tests get tables of their own, so that each fits a terminal.
 std::string as_text(const Table& table) {
-  const auto titles = [](const std::string& score, auto& line) { line.push_back(score); };
+  const auto group_of = [](const std::string& score) {
+    const std::string prefix = score.substr(0, score.find('_') + 1);
+    return prefix == "controls_" || prefix == "shortcuts_" ? prefix : "";
+  };
+  const auto titles = [&](const std::string& score, auto& line) {
+    line.push_back(score.substr(group_of(score).size()));
+  };
   const auto cells = [](Spread spread, auto& line) {
     line.push_back(std::isnan(spread.mean) ? "-" : fmt::format("{:.4f}", spread.mean));
     if (!std::isnan(spread.deviation)) line.back() += fmt::format(" ± {:.4f}", spread.deviation);
   };
-  return "Mean ± standard deviation over the seeds; accuracy_K reads K filters.\n" +
-         table_text(lines_of(table, titles, cells));
+  std::string text = "Mean ± standard deviation over the seeds; accuracy_K reads K filters.\n";
+  for (const std::string group : {"", "controls_", "shortcuts_"}) {
+    Table part = table;
+    std::erase_if(part.scores, [&](const std::string& score) { return group_of(score) != group; });
+    if (!group.empty() && part.scores.empty()) continue;
+    if (!group.empty()) text += group == "controls_" ? "\nControls\n" : "\nShortcut tests\n";
+    text += table_text(lines_of(part, titles, cells));
+  }
+  return text;
 }
 
 Json as_json(const Table& table) {
