@@ -12,6 +12,8 @@ namespace {
 // Two to a row on a wide screen, and still legible on a telephone.
 constexpr int kPanelWidth = 500;
 constexpr int kPanelHeight = 380;
+constexpr int kShortLegend = 6;  // entries
+constexpr int kLongLegendHeight = 80;
 
 constexpr const char* kStyle = R"(
 body { margin: 0 auto; max-width: 66rem; padding: 1rem; font: 16px/1.5 system-ui, sans-serif;
@@ -125,7 +127,10 @@ std::optional<std::string> write_page(const fs::path& folder, const Page& page) 
     for (const Panel& panel : section.panels) {
       Figure& figure = figures.emplace_back(panel.figure);
       figure.width = kPanelWidth;
-      figure.height = kPanelHeight;
+      const auto entries = std::count_if(
+          figure.series.begin(), figure.series.end(),
+          [](const Series& series) { return !series.legend.value_or(series.name).empty(); });
+      figure.height = kPanelHeight + (entries > kShortLegend ? kLongLegendHeight : 0);
     }
   }
   std::optional<std::string> not_drawn = write_figures(files.figures(), figures);
