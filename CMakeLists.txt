@@ -20,6 +20,7 @@ include(cmake/options.cmake)
 
 add_subdirectory(host/core)
 add_subdirectory(host/engines)
+add_subdirectory(host/fields)
 add_subdirectory(host/io)
 add_subdirectory(host/input)
 add_subdirectory(host/charge)

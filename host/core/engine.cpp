@@ -12,6 +12,7 @@ Dataset Dataset::slice(std::int64_t first, std::int64_t length) const {
 }
 
 Shape Source::shape() const {
+  if (!stored && planes.any()) return {planes.lattice().channels, planes.side, planes.side};
   Shape sample = stored ? stored->shape : Shape{2, 1, rings.sites};
   sample.height *= deformation.views();
   return sample;
@@ -23,6 +24,7 @@ Feed Source::feed(std::uint64_t seed) const {
           .count = count(),
           .sample_size = shape().size(),
           .rings = rings,
+          .planes = planes,
           .deformation = deformation,
           .seed = seed};
 }

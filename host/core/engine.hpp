@@ -37,14 +37,17 @@ struct Dataset {
   [[nodiscard]] Dataset slice(std::int64_t first, std::int64_t length) const;
 };
 
-// Stored samples or, without them, rings generated as they are needed.
+// Stored samples or, without them, fields generated as they are needed.
 struct Source {
   std::optional<Dataset> stored;
   RingRecipe rings;
+  PlaneRecipe planes;  // if any, in place of the rings
   Deformation deformation;
 
   [[nodiscard]] Shape shape() const;  // of a sample once it is deformed
-  [[nodiscard]] std::int64_t count() const { return stored ? stored->count : rings.count(); }
+  [[nodiscard]] std::int64_t count() const {
+    return stored ? stored->count : planes.any() ? planes.count : rings.count();
+  }
   [[nodiscard]] Feed feed(std::uint64_t seed) const;
 };
 

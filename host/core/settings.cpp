@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
@@ -104,6 +105,28 @@ void check_together(const Settings& settings) {
 }
 
 }  // namespace
+
+std::string kind_name(FieldKind kind) {
+  return std::array{"ring", "o3", "cpn", "u1"}[static_cast<std::size_t>(kind)];
+}
+
+std::optional<FieldKind> Settings::field_kind() const {
+  for (const FieldKind kind : {FieldKind::ring, FieldKind::o3, FieldKind::cpn, FieldKind::u1}) {
+    if (field == kind_name(kind)) return kind;
+  }
+  return std::nullopt;
+}
+
+PlaneRecipe Settings::planes(Split split) const {
+  return {field_kind().value_or(FieldKind::ring),
+          side,
+          components,
+          texture == "dense",
+          count,
+          static_cast<float>(noise),
+          static_cast<std::uint64_t>(seed),
+          split};
+}
 
 RingRecipe Settings::rings(Split split) const {
   return {

@@ -44,6 +44,11 @@ struct Settings {
   int sites = RingRecipe{}.sites;
   int max_segments = RingRecipe{}.max_segments;
   double noise = 0.1;
+  std::string field = "auto";
+  int side = PlaneRecipe{}.side;
+  std::int64_t count = PlaneRecipe{}.count;
+  int components = PlaneRecipe{}.components;
+  std::string texture = "sparse";
 
   std::string as = "auto";
   std::string unit = "auto";
@@ -95,6 +100,10 @@ struct Settings {
                       : kept_rings(Split::train).count();
   }
 
+  // Nothing for `auto`, which generates rings and tells a file's kind from its shape.
+  [[nodiscard]] std::optional<FieldKind> field_kind() const;
+  // Its any() is false where `field` asks for rings.
+  [[nodiscard]] PlaneRecipe planes(Split split) const;
   [[nodiscard]] RingRecipe rings(Split split) const;
   // The rings that a run holds in memory: fewer than rings() where training draws fresh ones.
   [[nodiscard]] RingRecipe kept_rings(Split split) const;
@@ -111,6 +120,9 @@ struct Settings {
 // A command offers the flags of the groups that it names. `machine` settings change no result but
 // for an engine's rounding, and `probe` settings leave the autoencoder as it is.
 enum class Group { general, machine, data, input, model, training, probe };
+
+// As `field` names it: "o3".
+std::string kind_name(FieldKind kind);
 
 std::string group_title(Group group);
 

@@ -12,8 +12,6 @@
 
 namespace winding {
 
-enum class FieldKind { ring };
-
 // What a file's numbers turned out to be.
 struct FieldSet {
   FieldKind kind = FieldKind::ring;

@@ -3,7 +3,10 @@
 namespace winding {
 
 std::string reason_of(const Verdict& verdict) {
-  const auto at = [&](std::string doubt) { return doubt += std::to_string(verdict.site); };
+  const auto at = [&](std::string doubt) {
+    if (verdict.row < 0) return doubt += std::to_string(verdict.site);
+    return doubt + "x=" + std::to_string(verdict.site) + " y=" + std::to_string(verdict.row);
+  };
   switch (verdict.doubt) {
     case Doubt::none:
       break;
@@ -19,6 +22,16 @@ std::string reason_of(const Verdict& verdict) {
       return at("large noisy step at site ");
     case Doubt::sudden_step:
       return at("large sudden step at site ");
+    case Doubt::diagonals_differ:
+      return at("the two diagonals disagree in plaquette ");
+    case Doubt::degenerate_triangle:
+      return at("nearly degenerate triangle in plaquette ");
+    case Doubt::large_flux:
+      return at("flux near pi in plaquette ");
+    case Doubt::no_triangle:
+      return "every triangle touches an empty cell";
+    case Doubt::half_integer:
+      return "the sum lies halfway between two whole numbers";
   }
   return "ok";
 }

@@ -6,11 +6,13 @@
 namespace winding {
 namespace {
 
-// `lanes` neighbouring threads share a row.
+// `lanes` neighbouring threads share a row. Rings have a kernel of their own, with fewer registers.
+template <bool kPlanes>
 __global__ void gather_kernel(Feed feed, Selection selection, int lanes, float* values,
                               std::int32_t* charges) {
   const std::int64_t row = flat_thread() / lanes;
   if (row >= selection.rows) return;
+  if constexpr (!kPlanes) feed.planes.kind = FieldKind::ring;  // so the compiler drops the planes
   if (selection.step != nullptr) {
     selection.epoch = selection.batches.epoch(*selection.step);
     selection.first = selection.batches.first_position(*selection.step);
@@ -28,8 +30,8 @@ __global__ void gather_kernel(Feed feed, Selection selection, int lanes, float* 
 cudaError_t gather_rows(cudaStream_t stream, const Feed& feed, const Selection& selection,
                         float* values, std::int32_t* charges) {
   const int lanes = feed.sample_size <= 1024 ? kWarpSize : kFlatBlock;
-  return launch(gather_kernel, flat_grid(selection.rows * lanes), stream, feed, selection, lanes,
-                values, charges);
+  return launch(feed.makes_planes() ? gather_kernel<true> : gather_kernel<false>,
+                flat_grid(selection.rows * lanes), stream, feed, selection, lanes, values, charges);
 }
 
 }  // namespace winding

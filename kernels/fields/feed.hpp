@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/fields/planes.hpp"
 #include "kernels/fields/rings.hpp"
 
 namespace winding {
@@ -25,32 +26,29 @@ struct Deformation {
 
 // The pointers are in the memory of whichever processor reads the feed.
 struct Feed {
-  const float* values = nullptr;          // (count, stored_size), or null to generate from `rings`
+  const float* values = nullptr;          // (count, stored_size), or null to generate
   const std::int32_t* charges = nullptr;  // (count), or null
   std::int64_t count = 0;                 // samples in an epoch
   int sample_size = 0;
   RingRecipe rings;
+  PlaneRecipe planes;       // if any, in place of the rings
   Deformation deformation;  // for rings only
   std::uint64_t seed = 0;   // of the deformations
 
   [[nodiscard]] WINDING_HD int stored_size() const { return sample_size / deformation.views(); }
   // Whether a sample can be read where it lies.
   [[nodiscard]] WINDING_HD bool is_plain() const { return values != nullptr && !deformation.any(); }
+  [[nodiscard]] WINDING_HD bool makes_planes() const { return values == nullptr && planes.any(); }
   // Generated samples never repeat: each epoch takes the next `count` of the stream.
   [[nodiscard]] WINDING_HD std::int64_t serial(std::int64_t epoch, std::int64_t index) const {
     return epoch * count + index;
   }
   // 0 for stored samples with no labels.
   [[nodiscard]] WINDING_HD std::int32_t charge(std::int64_t epoch, std::int64_t index) const {
+    if (makes_planes()) return planes.charge(serial(epoch, index));
     if (values == nullptr) return rings.pattern_of(serial(epoch, index)).charge();
     return charges != nullptr ? charges[index] : 0;
   }
-};
-
-// The sites first, first + stride, … that one worker fills. A CPU thread takes them all.
-struct Lane {
-  int first = 0;
-  int stride = 1;
 };
 
 // Writes the turns that the deformation adds at each site, and returns its shift in sites.
@@ -116,9 +114,9 @@ WINDING_HD void fill_ring(const Feed& feed, std::int64_t epoch, std::int64_t ind
   }
 }
 
-// Writes the lane's part of a sample to `sample` (sample_size). Lanes touch no shared element.
-WINDING_HD void fill_sample(const Feed& feed, std::int64_t epoch, std::int64_t index, Lane lane,
-                            float* sample) {
+// fill_sample, for a feed that makes no planes.
+WINDING_HD void fill_stored_or_ring(const Feed& feed, std::int64_t epoch, std::int64_t index,
+                                    Lane lane, float* sample) {
   const int size = feed.sample_size;
   if (feed.is_plain()) {
     const float* stored = feed.values + index * size;
@@ -132,6 +130,16 @@ WINDING_HD void fill_sample(const Feed& feed, std::int64_t epoch, std::int64_t i
     fill_ring(feed, epoch, index, view, lane, re, im);
     if (view == 0) continue;
     for (int i = lane.first; i < sites; i += lane.stride) im[i] = -im[i];
+  }
+}
+
+// Writes the lane's part of a sample to `sample` (sample_size). Lanes touch no shared element.
+WINDING_HD void fill_sample(const Feed& feed, std::int64_t epoch, std::int64_t index, Lane lane,
+                            float* sample) {
+  if (feed.makes_planes()) {
+    PlaneMaker(feed.planes, feed.serial(epoch, index), lane, sample).fill();
+  } else {
+    fill_stored_or_ring(feed, epoch, index, lane, sample);
   }
 }
 

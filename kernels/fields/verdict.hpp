@@ -13,13 +13,19 @@ enum class Doubt : std::uint8_t {
   large_step,
   noisy_steps,
   sudden_step,
+  diagonals_differ,
+  degenerate_triangle,
+  large_flux,
+  no_triangle,
+  half_integer,
 };
 
 struct Verdict {
   double raw = 0;          // the charge before rounding
   float largest_step = 0;  // between neighbours, in radians
-  std::int32_t site = 0;   // where the doubt arises, in C order; for a step, the site before it
+  std::int32_t site = 0;   // where the doubt arises; for a step, the site before it
   Doubt doubt = Doubt::none;
+  std::int32_t row = -1;  // in two dimensions the doubt's y, and then `site` is its x
 
   bool operator==(const Verdict&) const = default;
 };

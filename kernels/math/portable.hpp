@@ -8,6 +8,13 @@
 #define WINDING_HD inline __attribute__((always_inline))
 #endif
 
+// Before a loop whose turns touch no shared element, so that it vectorises with no checks.
+#if defined(__CUDACC__) || defined(__clang__)
+#define WINDING_INDEPENDENT
+#else
+#define WINDING_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 namespace winding {
 
 template <class T>

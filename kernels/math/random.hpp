@@ -33,6 +33,8 @@ enum class Purpose : std::uint32_t {
   deformation = 7,
   deformation_noise = 8,
   derived_seed = 9,
+  train_planes = 20,
+  test_planes = 21,
 };
 
 struct RandomBits {
@@ -79,9 +81,14 @@ WINDING_HD std::uint32_t uniform_below(std::uint32_t bits, std::uint32_t bound) 
   return static_cast<std::uint32_t>((std::uint64_t{bits} * bound) >> 32);
 }
 
-// Standard normal, by Box and Muller, from the words x and y.
-WINDING_HD float normal(RandomBits bits) {
-  return sqrtf(-2.0F * natural_log(uniform(bits.x))) * phasor_of(uniform(bits.y)).re;
+// Two independent standard normals, by Box and Muller.
+WINDING_HD Phasor normal_pair(std::uint32_t first, std::uint32_t second) {
+  const float radius = sqrtf(-2.0F * natural_log(uniform(first)));
+  const Phasor direction = phasor_of(uniform(second));
+  return {radius * direction.re, radius * direction.im};
 }
+
+// One, from the words x and y.
+WINDING_HD float normal(RandomBits bits) { return normal_pair(bits.x, bits.y).re; }
 
 }  // namespace winding

@@ -1,0 +1,50 @@
+// Charges and smoothing for batches of fields, laid out as kernels/fields/lattice.hpp says.
+//
+// `fields` is always (count, lattice.size()) in the host's memory, and its vectors are unit or
+// zero.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/core/plan.hpp"
+#include "host/fields/processor.hpp"
+#include "kernels/fields/verdict.hpp"
+
+namespace winding {
+
+inline Lattice lattice_of(FieldKind kind, Shape shape, bool open = false) {
+  return {kind, shape.channels, shape.height, shape.width, open};
+}
+
+// Where a field has an edge or an empty cell, a sum this far from a whole number is in doubt.
+inline constexpr double kLargestFraction = 0.4;
+
+// For a ring, only Verdict::raw is found. `density` is empty, or takes each plaquette's charge.
+std::vector<Verdict> judge_fields(const FieldWorkers& workers, const Lattice& lattice,
+                                  std::span<const float> fields, std::span<float> density = {});
+
+// Vectors of any length become unit vectors. Not for u1.
+void normalize_fields(const FieldWorkers& workers, const Lattice& lattice, std::span<float> fields);
+
+// Of cpn fields: (count, N², height, width).
+std::vector<float> projectors_of(const FieldWorkers& workers, const Lattice& lattice,
+                                 std::span<const float> fields);
+// The way back, from any matrices in that layout: the cpn fields of their leading eigenvectors.
+std::vector<float> leading_vectors(const FieldWorkers& workers, const Lattice& lattice,
+                                   std::span<const float> matrices);
+
+struct Smoothing {
+  Smoother method = Smoother::flow;
+  int steps = 1;
+  // The flow time t of a step of flow or smearing; 0 for 0.125, or on a ring 0.25. Smearing is
+  // linear until its last step, and n steps blur like a Gaussian of width √(2nt) sites.
+  float step_size = 0;
+};
+
+// In place. Returns the charges before rounding, (count, steps + 1), from those before any step.
+std::vector<double> smooth_fields(const FieldWorkers& workers, const Lattice& lattice,
+                                  const Smoothing& smoothing, std::span<float> fields);
+
+}  // namespace winding

@@ -1,0 +1,24 @@
+// The passes and the lattice formulas of kernels/fields/, on some rows of one field.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/fields/passes.hpp"
+
+namespace winding::cpu {
+
+struct RowBand {
+  std::int64_t field = 0;
+  int first = 0;
+  int end = 0;
+};
+
+// Floats of scratch that these two need. A tally needs that of a pass with its lattice.
+std::int64_t band_scratch(const Pass& pass);
+
+void pass_band(const Pass& pass, const RowBand& band, float* scratch);
+// `density` is (count, height, width), or null.
+Tally tally_band(const Lattice& lattice, const float* fields, const RowBand& band, float* density,
+                 float* scratch);
+
+}  // namespace winding::cpu

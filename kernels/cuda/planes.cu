@@ -1,0 +1,51 @@
+#include "kernels/cuda/planes.hpp"
+
+#include "kernels/cuda/launch.cuh"
+
+namespace winding {
+namespace {
+
+__global__ void pass_kernel(Pass pass, const float* zero, float* work) {
+  const std::int64_t sites = pass.lattice.sites();
+  const std::int64_t place = flat_thread();
+  if (place >= pass.count * sites) return;
+  const Out own{work != nullptr ? work + place : nullptr, pass.count * sites};
+  pass_site(pass, place / sites, static_cast<int>(place % sites), zero, own);
+}
+
+__global__ void tally_kernel(Lattice lattice, std::int64_t count, const float* fields,
+                             const float* zero, float* density, Tally* parts) {
+  const std::int64_t part = flat_thread() / kWarpSize;
+  const std::int64_t each = ceil_div(lattice.sites(), kTallySites);
+  const std::int64_t field = part / each;
+  if (field >= count) return;
+  const auto lane = static_cast<int>(threadIdx.x % kWarpSize);
+  const auto first = static_cast<int>(part % each * kTallySites);
+  const auto end = static_cast<int>(lesser(first + kTallySites, lattice.sites()));
+  Tally tally;
+  for (int site = first + lane; site < end; site += kWarpSize) {
+    tally.join(tally_site(lattice, fields, field, site, zero, density));
+  }
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    tally.join({__shfl_xor_sync(kWholeWarp, tally.charge, distance),
+                __shfl_xor_sync(kWholeWarp, tally.roughness, distance),
+                __shfl_xor_sync(kWholeWarp, tally.gravest, distance)});
+  }
+  if (lane == 0) parts[part] = tally;
+}
+
+}  // namespace
+
+cudaError_t run_pass(cudaStream_t stream, const Pass& pass, const float* zero, float* work) {
+  return launch(pass_kernel, flat_grid(pass.count * pass.lattice.sites()), stream, pass, zero,
+                work);
+}
+
+cudaError_t tally_fields(cudaStream_t stream, const Lattice& lattice, std::int64_t count,
+                         const float* fields, const float* zero, float* density, Tally* parts) {
+  const std::int64_t warps = count * ceil_div(lattice.sites(), kTallySites);
+  return launch(tally_kernel, flat_grid(warps * kWarpSize), stream, lattice, count, fields, zero,
+                density, parts);
+}
+
+}  // namespace winding

@@ -1,0 +1,23 @@
+// The passes and the lattice formulas of kernels/fields/ on the GPU, a thread to each site.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "kernels/fields/passes.hpp"
+
+namespace winding {
+
+inline constexpr std::int64_t kTallySites = 1024;  // that one warp adds up
+
+// `zero` points to a zero. `work` is (pass.work_channels(), count, height, width).
+[[nodiscard]] cudaError_t run_pass(cudaStream_t stream, const Pass& pass, const float* zero,
+                                   float* work);
+
+// `parts` is (count, ceil_div(sites, kTallySites)); `density` is (count, height, width), or null.
+[[nodiscard]] cudaError_t tally_fields(cudaStream_t stream, const Lattice& lattice,
+                                       std::int64_t count, const float* fields, const float* zero,
+                                       float* density, Tally* parts);
+
+}  // namespace winding
