@@ -30,6 +30,7 @@ add_subdirectory(engines)
 add_subdirectory(cpu)
 add_subdirectory(host)
 add_subdirectory(science)
+add_subdirectory(input)
 add_subdirectory(math)
 
 if(WINDING_HAS_CUDA)

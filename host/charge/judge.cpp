@@ -6,6 +6,7 @@
 
 #include "host/core/profile_range.hpp"
 #include "host/engines/registry.hpp"
+#include "host/input/large_vector.hpp"
 #include "host/io/npy_values.hpp"
 #include "kernels/cpu/rings.hpp"
 
@@ -15,7 +16,7 @@ Judge cpu_judge() {
   return [phases = std::vector<FixedPhase>()](const FieldBatch& batch,
                                               std::span<Verdict> verdicts) mutable {
     const FieldSet& rings = batch.fields;
-    phases.resize(static_cast<std::size_t>(rings.shape.width) + 2);
+    resize_scratch(phases, static_cast<std::size_t>(rings.shape.width) + 2);
     cpu::judge_rings(batch.values.data(), {rings.count, rings.shape.width, rings.open},
                      phases.data(), verdicts.data());
   };

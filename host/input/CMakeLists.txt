@@ -9,5 +9,6 @@ add_library(winding_input STATIC
   table_columns.cpp
   table_layout.cpp
   table_numbers.cpp
+  table_rows.cpp
   table_text.cpp)
 target_link_libraries(winding_input PUBLIC winding_io PRIVATE winding_cpu_kernels)

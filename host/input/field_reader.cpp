@@ -9,6 +9,7 @@
 
 #include "host/core/errors.hpp"
 #include "host/core/text.hpp"
+#include "host/input/large_vector.hpp"
 #include "host/input/ring_decoder.hpp"
 #include "host/io/npy_values.hpp"
 
@@ -81,7 +82,7 @@ bool FieldReader::next(FieldBatch& batch, std::int64_t wanted_bytes) {
   if (!array_.fits_float && batch.numbers.index() != 1) batch.numbers = std::vector<double>();
   const NumberSpan numbers = std::visit(
       [&](auto& held) {
-        held.resize(static_cast<std::size_t>(count * numbers_per_field_));
+        resize_scratch(held, static_cast<std::size_t>(count * numbers_per_field_));
         return NumberSpan(std::span(held));
       },
       batch.numbers);
@@ -91,7 +92,7 @@ bool FieldReader::next(FieldBatch& batch, std::int64_t wanted_bytes) {
   const std::shared_ptr<Decoder> decoder = decoder_;
   lock.unlock();
 
-  batch.values.resize(static_cast<std::size_t>(count * batch.fields.shape.size()));
+  resize_scratch(batch.values, static_cast<std::size_t>(count * batch.fields.shape.size()));
   if (count > 0) decoder->decode(numbers, batch.values);
   return count > 0;
 }

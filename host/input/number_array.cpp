@@ -87,7 +87,8 @@ bool may_hold_data(const fs::path& file) {
 Reading reading_of(const Settings& settings) {
   Reading reading{.columns = list_of(settings.columns),
                   .array = settings.array,
-                  .shape = shape_of(settings.shape)};
+                  .shape = shape_of(settings.shape),
+                  .threads = settings.threads};
   Meaning& meaning = reading.meaning;
   if (settings.as == "angle") meaning.form = Form::angle;
   if (settings.as == "pair") meaning.form = Form::pair;
@@ -101,13 +102,23 @@ Reading reading_of(const Settings& settings) {
   return reading;
 }
 
-NumberArray array_in_memory(std::string place, Dimensions shape, std::vector<double> numbers) {
-  auto read = [held = std::make_shared<std::vector<double>>(std::move(numbers)),
-               next = std::size_t{0}](NumberSpan target) mutable {
+NumberArray array_in_memory(std::string place, Dimensions shape,
+                            std::vector<std::vector<double>> pieces) {
+  auto read = [held = std::make_shared<std::vector<std::vector<double>>>(std::move(pieces)),
+               piece = std::size_t{0}, done = std::size_t{0}](NumberSpan target) mutable {
     std::visit(
         [&](auto values) {
-          std::copy_n(held->data() + next, values.size(), values.data());
-          next += values.size();
+          while (!values.empty()) {
+            std::vector<double>& numbers = held->at(piece);
+            const std::size_t count = std::min(values.size(), numbers.size() - done);
+            std::copy_n(numbers.data() + done, count, values.data());
+            values = values.subspan(count);
+            done += count;
+            if (done < numbers.size()) continue;
+            numbers = std::vector<double>();
+            ++piece;
+            done = 0;
+          }
         },
         target);
   };

@@ -34,6 +34,7 @@ struct Reading {
   RingPer ring_per = RingPer::unknown;
   std::string array;
   Dimensions shape;  // empty keeps the file's; one extent may be −1
+  int threads = 1;   // that parse text
 };
 
 // Throws InputError.
@@ -53,7 +54,9 @@ struct NumberArray {
   std::function<std::vector<double>()> labels;
 };
 
-NumberArray array_in_memory(std::string place, Dimensions shape, std::vector<double> numbers);
+// The pieces follow one another. Each is freed once it has been read.
+NumberArray array_in_memory(std::string place, Dimensions shape,
+                            std::vector<std::vector<double>> pieces);
 
 // The file itself, or a folder's data files in natural order: ring2 before ring10.
 std::vector<fs::path> input_files(const fs::path& path);

@@ -25,8 +25,12 @@ class Chooser {
       : layout_(layout), reading_(reading), source_(source), form_(reading.meaning.form) {
     for (const std::string& name : layout.names) meanings_.push_back(meaning_of_name(name));
     for (std::size_t c = 0; c < layout.width; ++c) {
+      // A column that is named as the ring's counts even if it holds text, which is then refused.
       // An unnamed column under a header is an index.
-      if (layout.is_numeric[c] && (layout.names.empty() || !layout.names[c].empty())) {
+      const Role role = role_of(c);
+      const bool is_named = role == Role::angle || role == Role::real || role == Role::imaginary;
+      if ((layout.is_numeric[c] || is_named) &&
+          (layout.names.empty() || !layout.names[c].empty())) {
         numeric_.push_back(c);
       }
     }
@@ -130,7 +134,11 @@ class Chooser {
       });
     }
     const bool is_part = columns.size() == 1 && re.size() + im.size() == 1;
-    if (columns.empty() || is_part) {
+    // A title over a single column may hold any word, so only a bare name counts there.
+    const bool is_axis =
+        columns.size() == 1 && role_of(columns.front()) == Role::site &&
+        (layout_.width > 1 || layout_.names.front().find(' ') == std::string::npos);
+    if (columns.empty() || is_part || is_axis) {
       refuse("has no column of angles, and no pair of Re and Im", "pick columns with --columns");
     }
     return columns;
@@ -182,8 +190,10 @@ class Chooser {
                             [&](std::size_t c) { return is_numbered(c); }))) {
       choice.rows = Rows::rings;
       if (angles == count) choice.stated.form = Form::angle;
+    } else if (layout_.has_one_row && count > 2 && layout_.names.empty()) {
+      choice.rows = Rows::rings;
     } else if (layout_.may_be_one_column) {
-      refuse("has rows such as " + quoted_text(layout_.first_row.text()),
+      refuse("has rows such as " + quoted_text(layout_.first_row),
              "say --as angle if that is a decimal comma, --as pair if they are (Re, Im), or pick a "
              "column with --columns");
     } else {

@@ -24,6 +24,8 @@ struct ColumnChoice {
   std::optional<std::size_t> ring;
   std::optional<std::size_t> site;
   std::optional<std::size_t> label;
+
+  [[nodiscard]] std::optional<std::size_t> divider() const { return ring ? ring : site; }
 };
 
 // Throws InputError, naming the flag that settles it, where two readings remain.

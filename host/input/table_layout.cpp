@@ -56,17 +56,18 @@ struct Sample {
   std::vector<Shape> shapes;
 };
 
-Sample sample_of(std::string_view text, const std::string& source) {
+Sample sample_of(const TableText& text) {
   constexpr int kEnoughRows = 200;
   constexpr std::size_t kEnoughBytes = 1 << 18;
   constexpr std::size_t kMostLines = 20'000;
   Sample sample;
   int rows = 0;
   std::size_t bytes = 0;
-  for (Lines lines(text); rows < kEnoughRows && (bytes < kEnoughBytes || rows < 3) &&
-                          sample.lines.size() < kMostLines && lines.next();) {
+  for (Lines lines(text.all(), text.line_end());
+       rows < kEnoughRows && (bytes < kEnoughBytes || rows < 3) &&
+       sample.lines.size() < kMostLines && lines.next();) {
     if (lines.text().size() > kLongestLine) {
-      throw InputError(source + ", line " + std::to_string(lines.number()) +
+      throw InputError(text.place_of(lines.text()) +
                        " is past the limit of 67 MB for a line; save the numbers as .npy");
     }
     sample.lines.push_back(lines);
@@ -76,7 +77,7 @@ Sample sample_of(std::string_view text, const std::string& source) {
     bytes += lines.text().size();
   }
   if (rows == 0) {
-    throw InputError(source +
+    throw InputError(text.source() +
                      (sample.lines.empty() ? " is empty" : " holds no rows of real numbers"));
   }
   return sample;
@@ -99,7 +100,7 @@ std::vector<bool> numeric_columns(const Sample& sample, Shape shape) {
     if (sample.shapes[i] != shape) continue;
     const Cells cells = cells_of(sample.lines[i].text(), shape.delimiter);
     for (std::size_t c = 0; c < shape.width; ++c) {
-      if (!cells[c].empty()) votes[c] += static_cast<int>(i + 1) * (is_number(cells[c]) ? 1 : -1);
+      if (!cells[c].empty()) votes[c] += static_cast<int>(i + 1) * (is_number(cells[c]) ? 3 : -1);
     }
   }
   std::vector<bool> is_numeric;
@@ -151,7 +152,7 @@ bool is_damaged_row(std::string_view line, const TableLayout& layout) {
 std::vector<std::string> names_in(std::string_view line, const TableLayout& layout) {
   if (layout.width == 1) {
     const Cells cells = cells_of(line, layout.delimiter == ' ' ? '\n' : layout.delimiter);
-    return cells.size() == 1 ? std::vector{std::string(cells.front())} : std::vector<std::string>{};
+    return !cells.empty() ? std::vector{std::string(cells.front())} : std::vector<std::string>{};
   }
   for (const char delimiter : {layout.delimiter, ',', '\t', ';', ' '}) {
     std::vector<std::string> names;
@@ -215,27 +216,32 @@ bool has_decimal_commas_alone(const Sample& sample, Shape shape) {
 }
 
 TableLayout layout_of(const Sample& sample, Shape shape, std::vector<bool> is_numeric) {
-  TableLayout layout{sample.lines.back(), shape.delimiter, shape.width, std::move(is_numeric)};
+  TableLayout layout{{}, shape.delimiter, shape.width, std::move(is_numeric)};
   const auto is_content = [&](std::size_t i) { return !sample.lines[i].is_comment(); };
   std::size_t row = 0;
-  while (row + 1 < sample.lines.size() &&
+  while (row < sample.lines.size() &&
          !(is_content(row) && is_row(sample.lines[row].text(), layout))) {
     ++row;
+  }
+  if (row == sample.lines.size()) {  // no row is sound, and reading the last will show why
+    do --row;
+    while (!is_content(row));
   }
   for (std::size_t above = row; above-- > 0;) {
     if (!is_content(above)) continue;
     if (!is_damaged_row(sample.lines[above].text(), layout)) break;
     row = above;
   }
-  layout.first_row = sample.lines[row];
+  layout.first_row = sample.lines[row].text();
+  layout.has_one_row = row + 1 == sample.lines.size();
   layout.names = header_above(sample, row, layout);
   return layout;
 }
 
 }  // namespace
 
-TableLayout find_layout(std::string_view text, const std::string& source, bool one_column) {
-  const Sample sample = sample_of(text, source);
+TableLayout find_layout(const TableText& text, bool one_column) {
+  const Sample sample = sample_of(text);
   const Shape shape = commonest(sample.shapes);
   TableLayout layout = layout_of(sample, shape, numeric_columns(sample, shape));
   if (shape == Shape{',', 2} && layout.names.empty() && has_decimal_commas_alone(sample, shape)) {

@@ -1,13 +1,16 @@
 #include "host/input/table_text.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <iconv.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <fstream>
 #include <memory>
 
 #include "host/core/errors.hpp"
@@ -19,7 +22,12 @@ namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+// Such as #N/A or #DIV/0!, which must not pass for a comment.
+bool starts_with_spreadsheet_error(std::string_view text) {
+  constexpr std::array kErrors{"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"};
+  return std::any_of(kErrors.begin(), kErrors.end(),
+                     [&](const char* error) { return text.starts_with(error); });
+}
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -27,11 +35,11 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-std::string from_utf16(std::string& bytes, const fs::path& path) {
+std::string from_utf16(std::string_view bytes, const fs::path& path) {
   const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"),
                                                           iconv_close);
   std::string text(bytes.size() / 2 * 3, '\0');
-  char* in = bytes.data();
+  char* in = const_cast<char*>(bytes.data());  // iconv does not write there
   char* out = text.data();
   std::size_t in_left = bytes.size();
   std::size_t out_left = text.size();
@@ -65,9 +73,11 @@ std::optional<CellNumber> unusual_number_in(std::string_view cell) {
     replace_all(text, "−", "-");
   }
   if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
-  for (const std::string_view missing : {"", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"}) {
+  for (const std::string_view missing : {"", "NA", "N/A", "n/a", "null", "NULL", "None"}) {
     if (text == missing && cell != "+") return CellNumber{NAN};
   }
+  if (starts_with_spreadsheet_error(text) && text.find_first_of(" ,;\t") == kNowhere)
+    return CellNumber{NAN};
   const std::size_t comma = text.rfind(',');
   const std::size_t point = text.rfind('.');
   CellNumber number{0, point != kNowhere ? DecimalMark::point : DecimalMark::none};
@@ -87,42 +97,48 @@ std::optional<CellNumber> unusual_number_in(std::string_view cell) {
 
 }  // namespace
 
-std::string read_table_text(const fs::path& path) {
+TableText::TableText(const fs::path& path) : source_(path.string()) {
   std::error_code error;
-  const auto size = static_cast<std::int64_t>(fs::file_size(path, error));
+  const std::size_t size = fs::file_size(path, error);
   if (error) fail_to_read(path, error.value());
+  if (size == 0) return;
   if (size > kLargestTable) {
     throw InputError(fmt::format("{} is {}, past the limit of {} for a table; save it as .npy",
-                                 path.string(), bytes_text(static_cast<double>(size)),
+                                 source_, bytes_text(static_cast<double>(size)),
                                  bytes_text(kLargestTable)));
   }
-  std::ifstream in(path, std::ios::binary);
-  std::string text;
-  const auto read_up_to = [&](std::int64_t end) {
-    const auto begin = std::ssize(text);
-    text.resize(static_cast<std::size_t>(end));
-    if (!in.read(text.data() + begin, end - begin)) fail_to_read(path, errno);
-  };
-  constexpr std::int64_t kGlance = 1 << 16;
-  read_up_to(std::min(size, kGlance));
-  const bool is_utf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
-  if (!is_utf16 && text.find('\0') != kNowhere) {
-    throw InputError(path.string() + " is neither a text table nor a NumPy .npy or .npz file");
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail_to_read(path, errno);
+  void* mapped = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  const int cause = errno;
+  close(descriptor);
+  if (mapped == MAP_FAILED) fail_to_read(path, cause);
+  storage_ = std::shared_ptr<void>(mapped, [size](void* start) { munmap(start, size); });
+  text_ = {static_cast<const char*>(mapped), size};
+
+  constexpr std::size_t kGlance = 1 << 16;
+  if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
+    require_room(1.5 * static_cast<double>(size), source_);
+    const auto converted = std::make_shared<const std::string>(from_utf16(text_, path));
+    storage_ = converted;
+    text_ = *converted;
   }
-  require_room(static_cast<double>(size) * (is_utf16 ? 2.5 : 1), path.string());
-  read_up_to(size);
-  if (is_utf16) text = from_utf16(text, path);
-  if (text.starts_with("\uFEFF")) text.erase(0, 3);
-  if (text.ends_with('\x1A')) text.pop_back();  // DOS's end of file
-  return text;
+  if (text_.substr(0, kGlance).find('\0') != kNowhere) {
+    throw InputError(source_ + " is neither a text table nor a NumPy .npy or .npz file");
+  }
+  if (text_.starts_with("\uFEFF")) text_.remove_prefix(3);
+  if (text_.ends_with('\x1A')) text_.remove_suffix(1);  // DOS's end of file
+  const std::string_view body = text_.substr(0, text_.find_last_not_of("\r\n"));
+  if (body.find('\n') == kNowhere && body.find('\r') != kNowhere) line_end_ = '\r';
+  if (line_end_ == '\r' && text_.ends_with('\n')) text_.remove_suffix(1);
 }
 
-Lines::Lines(std::string_view text) : rest_(text) {
-  const std::size_t last = text.find_last_not_of("\r\n");
-  line_end_ = text.substr(0, last).find('\n') == kNowhere && !text.ends_with("\r\n") &&
-                      text.substr(0, last).find('\r') != kNowhere
-                  ? '\r'
-                  : '\n';
+std::int64_t TableText::line_of(std::string_view part) const {
+  return std::count(text_.data(), part.data(), line_end_) + 1;
+}
+
+std::string TableText::place_of(std::string_view part) const {
+  return fmt::format("{}, line {}", source_, line_of(part));
 }
 
 bool Lines::next() {
@@ -130,19 +146,18 @@ bool Lines::next() {
     const std::size_t end = std::min(rest_.find(line_end_), rest_.size());
     line_ = rest_.substr(0, end);
     rest_.remove_prefix(std::min(end + 1, rest_.size()));
-    ++number_;
-    const auto* first = std::find_if(line_.begin(), line_.end(), [](char c) {
-      return !is_blank(c) && c != ',' && c != ';' && c != '\n';
-    });
+    const auto* first = std::find_if(line_.begin(), line_.end(),
+                                     [](char c) { return !is_blank(c) && c != ',' && c != ';'; });
     if (first == line_.end()) continue;
     const std::string_view start(first, line_.end());
-    is_comment_ = (*first == '#' && !start.starts_with("#N/A")) || *first == '%' || *first == '!' ||
-                  start.starts_with("//");
+    is_comment_ = (*first == '#' && !starts_with_spreadsheet_error(start)) || *first == '%' ||
+                  *first == '!' || start.starts_with("//") || start.starts_with("```");
     if (is_comment_) {
       line_ = start.substr(std::min(start.find_first_not_of("#%!/"), start.size()));
-    } else if (const std::size_t mark = line_.find('#'); mark != kNowhere && mark > 0 &&
-                                                         is_blank(line_[mark - 1]) &&
-                                                         !line_.substr(mark).starts_with("#N/A")) {
+    } else if (const std::size_t mark = line_.find('#');
+               mark != kNowhere && mark > 0 && is_blank(line_[mark - 1]) &&
+               !starts_with_spreadsheet_error(line_.substr(mark)) &&
+               std::count(line_.begin(), line_.begin() + mark, '"') % 2 == 0) {
       line_ = line_.substr(0, mark);
     }
     return true;

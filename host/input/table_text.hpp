@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,17 +14,33 @@ namespace winding {
 
 inline constexpr std::int64_t kLargestTable = 2'000'000'000;  // bytes
 
-// UTF-8, with no byte-order mark. Throws InputError for a file that is not text, or too large.
-std::string read_table_text(const fs::path& path);
+// A whole file as UTF-8, with no byte-order mark.
+class TableText {
+ public:
+  // Throws InputError for a file that is not text, or is too large.
+  explicit TableText(const fs::path& path);
 
-// Walks through a text. A copy remembers its place.
+  [[nodiscard]] const std::string& source() const { return source_; }
+  [[nodiscard]] std::string_view all() const { return text_; }
+  [[nodiscard]] char line_end() const { return line_end_; }
+  // Of a part of all(), from 1. It counts from the top, so it is for messages only.
+  [[nodiscard]] std::int64_t line_of(std::string_view part) const;
+  [[nodiscard]] std::string place_of(std::string_view part) const;  // "rings.csv, line 3"
+
+ private:
+  std::string source_;
+  std::shared_ptr<const void> storage_;
+  std::string_view text_;
+  char line_end_ = '\n';
+};
+
+// Walks through whole lines of a text. A copy remembers its place.
 class Lines {
  public:
-  explicit Lines(std::string_view text);
+  Lines(std::string_view text, char line_end) : rest_(text), line_end_(line_end) {}
 
   // Moves on to the next line that holds more than blanks and delimiters.
   bool next();
-  [[nodiscard]] std::int64_t number() const { return number_; }  // from 1
   [[nodiscard]] bool is_comment() const { return is_comment_; }
   // Without a comment's mark, or without the comment at the end of any other line.
   [[nodiscard]] std::string_view text() const { return line_; }
@@ -32,9 +49,10 @@ class Lines {
   std::string_view rest_;
   char line_end_;
   std::string_view line_;
-  std::int64_t number_ = 0;
   bool is_comment_ = false;
 };
+
+inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
 // The cells, without their quotes and outer blanks. The delimiter ' ' is any run of blanks.
 void split_cells(std::string_view line, char delimiter, std::vector<std::string_view>& cells);
