@@ -8,7 +8,8 @@
 
 namespace winding {
 
-// Keeps no values. It asks for huge pages, since faults on small ones cost more than the arithmetic.
+// Keeps no values. It asks for huge pages, since faults on small ones cost more than the
+// arithmetic.
 template <typename T>
 void resize_scratch(std::vector<T>& scratch, std::size_t size) {
   constexpr std::size_t kHugePage = 1 << 21;
