@@ -26,6 +26,7 @@ Feed Source::feed(std::uint64_t seed) const {
           .rings = rings,
           .planes = planes,
           .deformation = deformation,
+          .masking = {hidden_share, shape().sites()},
           .seed = seed};
 }
 

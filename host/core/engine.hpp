@@ -43,6 +43,7 @@ struct Source {
   RingRecipe rings;
   PlaneRecipe planes;  // if any, in place of the rings
   Deformation deformation;
+  float hidden_share = 0;  // of the sites of stored masked samples, in place of any deformation
 
   [[nodiscard]] Shape shape() const;  // of a sample once it is deformed
   [[nodiscard]] std::int64_t count() const {

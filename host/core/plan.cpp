@@ -21,6 +21,19 @@ Plan& append(Plan& plan, Layer layer) {
   return plan;
 }
 
+Plan& append_neighbour_sum(Plan& plan, LayerKind kind, int channels, Extent size, Extent dilation) {
+  if (size.height % 2 == 0 || size.width % 2 == 0) {
+    throw InputError("a sum over neighbours needs a window of odd size");
+  }
+  if (kind != LayerKind::mix && plan.parameter_count() > 0) {
+    throw InputError("hide, blur and overlaps must come before any layer with weights");
+  }
+  return append(plan,
+                {.kind = kind,
+                 .out = {channels, plan.output().height, plan.output().width},
+                 .window = {.size = size, .dilation = dilation, .padding = Padding::circular}});
+}
+
 int same_padding(int in, int out, int size, int stride, int dilation) {
   return std::max((out - 1) * stride + (size - 1) * dilation + 1 - in, 0) / 2;
 }
@@ -46,6 +59,12 @@ Extent Layer::padding_before() const {
   const auto& [size, stride, dilation, padding] = window;
   return {same_padding(in.height, out.height, size.height, stride.height, dilation.height),
           same_padding(in.width, out.width, size.width, stride.width, dilation.width)};
+}
+
+Neighbourhood Layer::neighbourhood() const {
+  return {kind == LayerKind::overlaps ? in.channels : out.channels,
+          {in.height, window.size.height, window.dilation.height},
+          {in.width, window.size.width, window.dilation.width}};
 }
 
 Plan& Plan::convolution(const std::string& name, int filters, const Window& window) {
@@ -84,6 +103,45 @@ Plan& Plan::spread(int factor) {
   return append(*this, {.kind = LayerKind::spread,
                         .out = {in.channels / factor, in.height, in.width * factor},
                         .window = {.size = {1, factor}}});
+}
+
+Plan& Plan::hide() {
+  return append_neighbour_sum(*this, LayerKind::hide, output().channels - 1, {}, {});
+}
+
+Plan& Plan::blur(Extent size) {
+  return append_neighbour_sum(*this, LayerKind::blur, output().channels, size, {});
+}
+
+Plan& Plan::overlaps(Extent size, Extent dilation) {
+  if (place_of(LayerKind::overlaps) < layers.size()) {
+    throw InputError("a model may take overlaps only once");
+  }
+  return append_neighbour_sum(*this, LayerKind::overlaps, size.height * size.width, size, dilation);
+}
+
+Plan& Plan::mix() {
+  const std::size_t place = place_of(LayerKind::overlaps);
+  if (place == layers.size() || layers[place].out != output()) {
+    throw InputError("a mix needs one weight for each of the overlaps before it");
+  }
+  const Layer& source = layers[place];
+  return append_neighbour_sum(*this, LayerKind::mix, source.in.channels, source.window.size,
+                              source.window.dilation);
+}
+
+std::size_t Plan::place_of(LayerKind kind) const {
+  const auto found = std::find_if(layers.begin(), layers.end(),
+                                  [kind](const Layer& layer) { return layer.kind == kind; });
+  return static_cast<std::size_t>(found - layers.begin());
+}
+
+Plan Plan::on_lattice(Extent lattice) const {
+  Plan moved = *this;
+  const auto move = [&](Shape& shape) { shape = {shape.channels, lattice.height, lattice.width}; };
+  move(moved.input);
+  for (Layer& layer : moved.layers) move(layer.in), move(layer.out);
+  return moved;
 }
 
 std::size_t Plan::parameter_count() const {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/math/neighbours.hpp"
+
 namespace winding {
 
 // One sample, in C order. A ring has height 1.
@@ -43,6 +45,11 @@ enum class LayerKind {
   dropout,      // in training only; masks come from Dropout, with the layer's place in the plan
   sum_sites,    // (c, h, w) → (c, 1, 1)
   spread,       // (c·f, h, w) → (c, h, w·f): out[c][y][x·f + j] = in[c·f + j][y][x]
+  // These have odd, circular windows (neighbours.hpp). Only a mix may come after weights.
+  hide,  // (c + 1, h, w) → (c, h, w): the field times its last channel, the gains of masking.hpp
+  blur,  // each channel, by binomial weights
+  overlaps,  // (c, h, w) → (taps, h, w): each site's dot products with its neighbours
+  mix,       // (taps, h, w) → (c, h, w): its input weights the neighbours that `overlaps` read
 };
 
 struct Layer {
@@ -60,6 +67,8 @@ struct Layer {
   [[nodiscard]] std::size_t bias_offset() const { return offset + weight_count(); }
   // A convolution's padding above and to the left, as in TensorFlow's SAME: width 8 gives 3.
   [[nodiscard]] Extent padding_before() const;
+  [[nodiscard]] bool sums_neighbours() const { return kind >= LayerKind::hide; }
+  [[nodiscard]] Neighbourhood neighbourhood() const;
   bool operator==(const Layer&) const = default;
 };
 
@@ -69,6 +78,7 @@ enum class Loss {
   cross_entropy,   // softmax over the outputs; output c stands for the charge lowest_charge + c
   charge_error,    // (the single output − the charge)²
   mirrored_pair,   // on outputs (1, 2, w), by pair_loss.hpp; `evaluate` takes its data as one batch
+  masked,          // the mean over a sample's hidden values of (output − field)², by masking.hpp
 };
 
 // The functions that add a layer throw InputError where it does not fit the shape so far.
@@ -85,9 +95,17 @@ struct Plan {
   Plan& dropout(float share);
   Plan& sum_sites();
   Plan& spread(int factor);
+  Plan& hide();
+  Plan& blur(Extent size);
+  Plan& overlaps(Extent size, Extent dilation = {});
+  Plan& mix();
 
   [[nodiscard]] Shape output() const { return layers.empty() ? input : layers.back().out; }
   [[nodiscard]] std::size_t parameter_count() const;
+  // The place of the first layer of a kind, or the number of layers if there is none.
+  [[nodiscard]] std::size_t place_of(LayerKind kind) const;
+  // The same layers and parameters on another lattice. They must all slide over the sites.
+  [[nodiscard]] Plan on_lattice(Extent lattice) const;
   // The first layers alone, whose parameters are the first of this plan's.
   [[nodiscard]] Plan prefix(std::size_t layer_count) const;
   // Per sample, counted dense. Training adds both gradients, less the first layer's input's.

@@ -9,9 +9,10 @@ namespace winding {
 namespace {
 
 // In the order of their enumerators.
-constexpr std::array kKinds{"convolution", "dense",     "relu",  "max_pool",
-                            "dropout",     "sum_sites", "spread"};
-constexpr std::array kLosses{"reconstruction", "cross_entropy", "charge_error", "mirrored_pair"};
+constexpr std::array kKinds{"convolution", "dense", "relu", "max_pool", "dropout", "sum_sites",
+                            "spread",      "hide",  "blur", "overlaps", "mix"};
+constexpr std::array kLosses{"reconstruction", "cross_entropy", "charge_error", "mirrored_pair",
+                             "masked"};
 constexpr std::array kPaddings{"zero", "circular"};
 
 constexpr std::size_t kMostLayers = 256;  // a dropout mask's address has eight bits for the layer
@@ -63,6 +64,7 @@ Json to_json(const Layer& layer) {
   if (layer.kind == LayerKind::convolution || layer.window != Window{}) {
     json.set("size", to_json(layer.window.size));
   }
+  if (layer.kind == LayerKind::overlaps) json.set("dilation", to_json(layer.window.dilation));
   if (layer.kind == LayerKind::convolution) {
     json.set("stride", to_json(layer.window.stride))
         .set("dilation", to_json(layer.window.dilation))
@@ -100,6 +102,18 @@ void append_layer(Plan& plan, const Json& json) {
       break;
     case LayerKind::spread:
       plan.spread(size.width);
+      break;
+    case LayerKind::hide:
+      plan.hide();
+      break;
+    case LayerKind::blur:
+      plan.blur(size);
+      break;
+    case LayerKind::overlaps:
+      plan.overlaps(size, extent_from(json.at("dilation")));
+      break;
+    case LayerKind::mix:
+      plan.mix();
       break;
   }
   if (plan.output() != out) json.at("out").refuse(to_json(plan.output()).dump());

@@ -171,9 +171,41 @@ void rearrange(const Rearrangement& how, int rows, const float* from, float* to)
   }
 }
 
+// Three results at a time. A short last block repeats one.
+void sum_neighbours(const NeighbourSum& how, const float* left, const float* field, float* out) {
+  constexpr int kBlock = 3;
+  const NeighbourSum s = how;
+  const Index plane = s.height * s.width;
+  const Index last = std::ssize(s.results) - 1;
+  for (Index first = 0; first <= last; first += kBlock) {
+    for (Index y = 0; y < s.height; ++y) {
+      for (Index x = 0; x < s.width; x += kLanes) {
+        Vectors<kBlock> sums{zero(), zero(), zero()};
+        const float* factor = left + y * s.width + x;
+        for (const Index term : s.terms) {
+          const float* window = field + y * s.line + x + term;
+          WINDING_UNROLL
+          for (int b = 0; b < kBlock; ++b) {
+            const Vector neighbour = load(window + s.results[lesser(first + b, last)]);
+            sums[b] = hn::MulAdd(load(factor), neighbour, sums[b]);
+          }
+          factor += plane;
+        }
+        WINDING_UNROLL
+        for (int b = 0; b < kBlock; ++b) {
+          hn::BlendedStore(sums[b], hn::FirstN(Floats(), lesser(s.width - x, kLanes)), Floats(),
+                           out + lesser(first + b, last) * plane + y * s.width + x);
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
-ConvolutionKernels convolution_table() { return {correlate, weight_gradient, rearrange}; }
+ConvolutionKernels convolution_table() {
+  return {correlate, weight_gradient, rearrange, sum_neighbours};
+}
 
 }  // namespace winding::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

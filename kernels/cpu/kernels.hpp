@@ -111,6 +111,15 @@ struct Rearrangement {
   Planes to;
 };
 
+// The geometry of out[i] = Σ_j left[j] · (field from results[i] + terms[j] on), site by site.
+struct NeighbourSum {
+  std::span<const Index> results;
+  std::span<const Index> terms;
+  Index height;  // of the planes of `left` and `out`
+  Index width;
+  Index line;  // of the field: at least the width, rounded up to whole vectors
+};
+
 struct ConvolutionKernels {
   // `bias` may be null.
   void (*correlate)(const Stencil&, const float* weights, const float* bias, const float* in,
@@ -120,6 +129,8 @@ struct ConvolutionKernels {
                           float* gradient);
   // May read a vector past the source's end.
   void (*rearrange)(const Rearrangement&, int rows, const float* from, float* to);
+  // May read a vector past the end of `left`.
+  void (*sum_neighbours)(const NeighbourSum&, const float* left, const float* field, float* out);
 };
 
 // ReLU, dropout, or both.
@@ -162,6 +173,8 @@ struct TargetKernels {
   const char* name;
   int lanes;
   void (*fill)(const Feed&, std::int64_t epoch, std::int64_t index, float* sample);
+  // MaskedSample::error over the whole sample.
+  float (*masked_error)(const MaskedSample&, const float* out, float scale, float* gradient);
   // Runs independent multiply-adds in registers, and returns the FLOP done.
   double (*multiply_adds)(int rounds);
 };

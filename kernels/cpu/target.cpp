@@ -1,4 +1,4 @@
-// A target's name and peak, and the shared sample generator compiled for its instructions.
+// A target's name and peak, and the shared generator and masked loss compiled for its instructions.
 #include "kernels/cpu/kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,6 +14,12 @@ namespace {
 HWY_FLATTEN void fill(const Feed& feed, std::int64_t epoch, std::int64_t index,
                       float* HWY_RESTRICT sample) {
   fill_sample(feed, epoch, index, Lane{}, sample);
+}
+
+HWY_FLATTEN float masked_error(const MaskedSample& masked, const float* out, float scale,
+                               float* gradient) {
+  const MaskedSample sample = masked;
+  return sample.error(out, sample.hidden_sites(0, 1), scale, 0, 1, gradient);
 }
 
 double multiply_adds(int rounds) {
@@ -34,7 +40,9 @@ double multiply_adds(int rounds) {
 
 }  // namespace
 
-TargetKernels target_table() { return {hwy::TargetName(HWY_TARGET), kLanes, fill, multiply_adds}; }
+TargetKernels target_table() {
+  return {hwy::TargetName(HWY_TARGET), kLanes, fill, masked_error, multiply_adds};
+}
 
 }  // namespace winding::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -3,6 +3,7 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/warp.cuh"
 #include "kernels/math/losses.hpp"
+#include "kernels/math/masking.hpp"
 #include "kernels/math/pair_loss.hpp"
 
 namespace winding {
@@ -22,6 +23,28 @@ __global__ void reconstruction_kernel(LossRows loss, const float* inputs) {
   }
   sum = warp_sum(sum);
   if (lane == 0) loss.totals[row] += sum / static_cast<float>(loss.size);
+}
+
+// A block for each row.
+__global__ void masked_kernel(LossRows loss, const float* inputs, int sites) {
+  auto* parts = dynamic_shared<float>();  // (warps)
+  const auto first = static_cast<int>(threadIdx.x);
+  const auto block_sum = [&](float own) {
+    own = warp_sum(own);
+    __syncthreads();
+    if (first % kWarpSize == 0) parts[first / kWarpSize] = own;
+    __syncthreads();
+    float sum = 0;
+    for (int warp = 0; warp < kFlatBlock / kWarpSize; ++warp) sum += parts[warp];
+    return sum;
+  };
+  const std::int64_t row = blockIdx.x;
+  const MaskedSample sample{inputs + row * (loss.size + sites), loss.size / sites, sites};
+  const float hidden = block_sum(static_cast<float>(sample.hidden_sites(first, kFlatBlock)));
+  const float error = block_sum(sample.error(
+      loss.outputs + row * loss.size, static_cast<int>(hidden), 1 / static_cast<float>(loss.rows),
+      first, kFlatBlock, loss.gradient + row * loss.size));
+  if (first == 0) loss.totals[row] += error;
 }
 
 // A thread for each row, here and in the next.
@@ -82,6 +105,11 @@ __global__ void update_kernel(Method method, const StepClock* clock, Update upda
 cudaError_t reconstruction_loss(cudaStream_t stream, LossRows loss, const float* inputs) {
   return launch(reconstruction_kernel, flat_grid(std::int64_t{loss.rows} * kWarpSize), stream, loss,
                 inputs);
+}
+
+cudaError_t masked_loss(cudaStream_t stream, LossRows loss, const float* inputs, int sites) {
+  return launch(masked_kernel, {loss.rows, kFlatBlock, kFlatBlock / kWarpSize * sizeof(float)},
+                stream, loss, inputs, sites);
 }
 
 cudaError_t cross_entropy_loss(cudaStream_t stream, LossRows loss, const std::int32_t* charges,

@@ -20,6 +20,9 @@ struct LossRows {
 
 [[nodiscard]] cudaError_t reconstruction_loss(cudaStream_t stream, LossRows loss,
                                               const float* inputs);
+// `inputs` is (rows, size + sites).
+[[nodiscard]] cudaError_t masked_loss(cudaStream_t stream, LossRows loss, const float* inputs,
+                                      int sites);
 // A charge that no output stands for gives NaN.
 [[nodiscard]] cudaError_t cross_entropy_loss(cudaStream_t stream, LossRows loss,
                                              const std::int32_t* charges, int lowest_charge);

@@ -5,6 +5,7 @@
 
 #include "kernels/fields/planes.hpp"
 #include "kernels/fields/rings.hpp"
+#include "kernels/math/masking.hpp"
 
 namespace winding {
 
@@ -33,11 +34,14 @@ struct Feed {
   RingRecipe rings;
   PlaneRecipe planes;       // if any, in place of the rings
   Deformation deformation;  // for rings only
-  std::uint64_t seed = 0;   // of the deformations
+  Masking masking;          // for stored samples only
+  std::uint64_t seed = 0;   // of the deformations and the masks
 
   [[nodiscard]] WINDING_HD int stored_size() const { return sample_size / deformation.views(); }
   // Whether a sample can be read where it lies.
-  [[nodiscard]] WINDING_HD bool is_plain() const { return values != nullptr && !deformation.any(); }
+  [[nodiscard]] WINDING_HD bool is_plain() const {
+    return values != nullptr && !deformation.any() && masking.share == 0;
+  }
   [[nodiscard]] WINDING_HD bool makes_planes() const { return values == nullptr && planes.any(); }
   // Generated samples never repeat: each epoch takes the next `count` of the stream.
   [[nodiscard]] WINDING_HD std::int64_t serial(std::int64_t epoch, std::int64_t index) const {
@@ -118,9 +122,13 @@ WINDING_HD void fill_ring(const Feed& feed, std::int64_t epoch, std::int64_t ind
 WINDING_HD void fill_stored_or_ring(const Feed& feed, std::int64_t epoch, std::int64_t index,
                                     Lane lane, float* sample) {
   const int size = feed.sample_size;
-  if (feed.is_plain()) {
+  if (const Masking masking = feed.masking; feed.is_plain() || masking.share > 0) {
     const float* stored = feed.values + index * size;
-    for (int i = lane.first; i < size; i += lane.stride) sample[i] = stored[i];
+    const int copied = masking.share > 0 ? size - masking.sites : size;
+    for (int i = lane.first; i < copied; i += lane.stride) sample[i] = stored[i];
+    if (copied == size) return;
+    masking.draw_gains(feed.seed, feed.serial(epoch, index), stored + copied, lane.first,
+                       lane.stride, sample + copied);
     return;
   }
   const int sites = feed.stored_size() / 2;

@@ -35,6 +35,7 @@ enum class Purpose : std::uint32_t {
   derived_seed = 9,
   train_planes = 20,
   test_planes = 21,
+  masking = 30,
 };
 
 struct RandomBits {

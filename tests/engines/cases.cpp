@@ -56,6 +56,20 @@ Plan lattice_smoother(Padding padding) {
   return plan;
 }
 
+Plan masked_smoother(Shape field) {
+  Plan plan{.input = {field.channels + 1, field.height, field.width}, .loss = Loss::masked};
+  plan.hide().convolution("a", 4, {.size = {3, 3}, .padding = kCircular}).relu();
+  return plan.convolution("b", field.channels, {.size = {1, 3}, .padding = kCircular});
+}
+
+// The network sees dot products alone, and gives the weights of an average.
+Plan masked_mixer(Shape field, Extent window) {
+  Plan plan{.input = {field.channels + 1, field.height, field.width}, .loss = Loss::masked};
+  plan.hide().blur(window).overlaps(window, {2, 1});
+  plan.convolution("a", 4, {.size = {1, 3}, .padding = kCircular}).relu();
+  return plan.convolution("b", window.height * window.width, {}).mix();
+}
+
 // Strides and a pool that leave sites over, and two dropouts.
 Plan lattice_classifier() {
   Plan plan{.input = {2, 9, 20}, .loss = Loss::cross_entropy, .lowest_charge = -1};
@@ -123,6 +137,10 @@ std::vector<Case> all_cases() {
       {"lattice_circular", lattice_smoother(kCircular), 3, kAdam, stored, true},
       {"lattice_zero_padding", lattice_smoother(Padding::zero), 17, kSgd, stored},
       {"lattice_classifier", lattice_classifier(), 4, kAdamCycle, stored, true},
+      {"masked_lattice", masked_smoother({3, 5, 7}), 3, kAdam, stored_masked, true},
+      {"masked_batch40", masked_smoother({4, 9, 32}), 40, kAdamCycle, stored_masked},
+      {"masked_mixer", masked_mixer({2, 4, 19}, {3, 5}), 2, kAdam, stored_masked, true},
+      {"masked_mixer_on_two_sites", masked_mixer({2, 1, 2}, {1, 7}), 9, kSgd, stored_masked, true},
       {"wrapped_window", wrapped_window(), 2, kAdam, stored, true},
       {"single_layer", single_layer(), 3, kAdam, stored, true},
   };
@@ -142,7 +160,8 @@ Job Case::job_on(Engine& engine, std::uint64_t seed) const {
     job.source.deformation = kEveryDeformation;
     job.source.deformation.mirrored_pair = plan.loss == Loss::mirrored_pair;
   }
-  if (origin == Origin::stored || origin == Origin::stored_deformed) {
+  if (origin == Origin::stored_masked) job.source.hidden_share = 0.4F;
+  if (origin != Origin::generated && origin != Origin::generated_deformed) {
     Plan as_stored = plan;
     as_stored.input.height /= job.source.deformation.views();
     // A slice, so that the samples do not start where their storage does.

@@ -8,7 +8,7 @@
 
 namespace winding::test {
 
-enum class Origin { stored, stored_deformed, generated, generated_deformed };
+enum class Origin { stored, stored_deformed, stored_masked, generated, generated_deformed };
 
 struct Case {
   std::string name;

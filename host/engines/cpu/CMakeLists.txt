@@ -3,5 +3,5 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(winding_cpu STATIC
   axis.cpp convolution_stage.cpp cpu_engine.cpp cpu_trainer.cpp dense_stage.cpp inference.cpp
-  network.cpp plain_stages.cpp processor.cpp remap.cpp team.cpp)
+  neighbour_stage.cpp network.cpp plain_stages.cpp processor.cpp remap.cpp team.cpp)
 target_link_libraries(winding_cpu PUBLIC winding_core PRIVATE winding_cpu_kernels OpenMP::OpenMP_CXX)

@@ -74,7 +74,8 @@ std::optional<Patches> patches_of(const Plan& plan) {
   for (const Layer& layer : plan.layers) {
     if (layer.kind == LayerKind::relu || layer.kind == LayerKind::dropout) continue;
     const Window& window = layer.window;
-    if (layer.kind != LayerKind::convolution || window.stride != Extent{}) return std::nullopt;
+    const bool slides = layer.kind == LayerKind::convolution || layer.sums_neighbours();
+    if (!slides || window.stride != Extent{}) return std::nullopt;
     if (window.size == Extent{}) continue;
     if (padding.value_or(window.padding) != window.padding) return std::nullopt;
     padding = window.padding;
@@ -89,13 +90,11 @@ std::optional<Patches> patches_of(const Plan& plan) {
   return patches;
 }
 
-void apply_in_patches(Plan plan, const Patches& patches, std::span<const float> weights,
+void apply_in_patches(const Plan& whole, const Patches& patches, std::span<const float> weights,
                       const Dataset& data, int threads, float* outputs) {
   const Cuts& y = patches.y;
   const Cuts& x = patches.x;
-  const auto shrink = [&](Shape& shape) { shape = {shape.channels, y.patch, x.patch}; };
-  shrink(plan.input);
-  for (Layer& layer : plan.layers) shrink(layer.in), shrink(layer.out);
+  const Plan plan = whole.on_lattice({y.patch, x.patch});
   const std::int64_t items = data.count * y.count() * x.count();
   std::vector<Network> networks = networks_for(plan, threads, items);
   const Buffer parameters = networks.front().to_engine_order(weights);

@@ -57,6 +57,7 @@ Network::Network(const Plan& plan, bool is_trained, std::uint64_t seed)
   bool turn = false;
   bool is_rectified = false;  // by a gate, the last stage
   bool is_gate = false;
+  const float* mixed = nullptr;
   for (std::size_t next = 0; next < plan.layers.size();) {
     const bool has_weights_before = parameter_count_ > 0;
     const Setting setting{rows, parameter_count_, is_trained, has_weights_before};
@@ -78,6 +79,9 @@ Network::Network(const Plan& plan, bool is_trained, std::uint64_t seed)
       stage = dense_stage(layer, setting, {is_rectified, after.rectify && after.dropout});
     } else if (layer.kind == LayerKind::convolution) {
       stage = convolution_stage(layer, setting, scratch);
+    } else if (layer.sums_neighbours()) {
+      if (layer.kind == LayerKind::overlaps) mixed = values_.back().data();
+      stage = neighbour_stage(layer, setting, mixed);
     } else {
       stage = layer.kind == LayerKind::spread ? spread_stage(layer) : sum_sites_stage(layer);
     }
@@ -158,7 +162,10 @@ double Network::loss(int rows, int batch) {
   }
   double sum = 0;
   for (int r = 0; r < rows; ++r, gradient += out_pitch_) {
-    if (plan_.loss == Loss::reconstruction) {
+    if (plan_.loss == Loss::masked) {
+      const MaskedSample sample{input(r), plan_.output().channels, plan_.output().sites()};
+      sum += kernels().masked_error(sample, output(r), share, gradient);
+    } else if (plan_.loss == Loss::reconstruction) {
       sum += kernels().squared_error(output(r), input(r), out_pitch_,
                                      2 * share / static_cast<float>(size), gradient);
     } else {
@@ -167,7 +174,7 @@ double Network::loss(int rows, int batch) {
       *gradient = 2 * share * error;
     }
   }
-  return sum / size;
+  return plan_.loss == Loss::masked ? sum : sum / size;
 }
 
 double Network::loss(int rows, const PairTotals& batch) {

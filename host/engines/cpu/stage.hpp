@@ -75,5 +75,8 @@ std::unique_ptr<Stage> gate_stage(Shape shape, const Setting& setting, bool rect
 std::unique_ptr<Stage> pool_stage(const Layer& layer, const Setting& setting, bool rectify);
 std::unique_ptr<Stage> sum_sites_stage(const Layer& layer);
 std::unique_ptr<Stage> spread_stage(const Layer& layer);
+// `mixed` is where a mix will find its field.
+std::unique_ptr<Stage> neighbour_stage(const Layer& layer, const Setting& setting,
+                                       const float* mixed);
 
 }  // namespace winding::cpu

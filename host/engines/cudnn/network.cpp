@@ -18,8 +18,8 @@ std::int64_t floats_in(Shape shape) {
 }
 
 std::string label_of(const Layer& layer) {
-  constexpr std::array kKinds{"convolution", "dense",     "relu",  "max pool",
-                              "dropout",     "sum sites", "spread"};
+  constexpr std::array kKinds{"convolution", "dense", "relu", "max pool", "dropout", "sum sites",
+                              "spread",      "hide",  "blur", "overlaps", "mix"};
   return layer.name.empty() ? kKinds.at(static_cast<std::size_t>(layer.kind)) : layer.name;
 }
 
@@ -107,7 +107,18 @@ void Network::add_stage(const Layer& layer, std::size_t place) {
     if (padded_input(layer) != layer.in) stage.padded = buffer_for(padded_input(layer).size());
   }
   if (layer.kind == LayerKind::max_pool) stage.pooling.emplace(layer, rows_);
+  if (layer.kind == LayerKind::overlaps) mixed_ = stage.in;
   stages_.push_back(std::move(stage));
+}
+
+NeighbourRows Network::neighbours_of(const Stage& stage) const {
+  const Layer& layer = stage.layer;
+  const int size = layer.in.size();
+  NeighbourRows in{rows_, layer.neighbourhood(), stage.in, size, stage.in, size};
+  if (layer.kind == LayerKind::hide) in.left += layer.out.size();
+  if (layer.kind == LayerKind::blur) in.left = nullptr, in.left_pitch = 0;
+  if (layer.kind == LayerKind::mix) in.field = mixed_, in.field_pitch = layer.out.size();
+  return in;
 }
 
 DeviceBuffer<float> Network::buffer_for(std::int64_t floats_per_row) const {
@@ -161,6 +172,12 @@ void Network::forward(const Stage& stage, const float* parameters) {
       return run(transpose(stream_,
                            {rows_ * layer.out.channels, layer.window.size.width, layer.in.sites()},
                            in, out));
+    case LayerKind::overlaps:
+      return run(take_overlaps(stream_, neighbours_of(stage), out));
+    case LayerKind::hide:
+    case LayerKind::blur:
+    case LayerKind::mix:
+      return run(mix_neighbours(stream_, neighbours_of(stage), out));
   }
   run(add_bias(stream_, biased_maps(layer, rows_), parameters + layout_.biases(stage.place),
                stage.rectified, out));
@@ -180,6 +197,8 @@ void Network::add_losses(double* totals) {
   switch (plan_.loss) {
     case Loss::reconstruction:
       return run(reconstruction_loss(stream_, loss, inputs_.data()));
+    case Loss::masked:
+      return run(masked_loss(stream_, loss, inputs_.data(), plan_.input.sites()));
     case Loss::cross_entropy:
       return run(cross_entropy_loss(stream_, loss, charges_.data(), plan_.lowest_charge));
     case Loss::charge_error:
@@ -222,6 +241,15 @@ void Network::backward(const Stage& stage, const float* parameters, float* d_out
       return run(transpose(stream_,
                            {rows_ * layer.out.channels, layer.in.sites(), layer.window.size.width},
                            d_out, d_in));
+    case LayerKind::mix: {
+      const int size = layer.out.size();
+      return run(
+          take_overlaps(stream_, {rows_, layer.neighbourhood(), d_out, size, mixed_, size}, d_in));
+    }
+    case LayerKind::hide:
+    case LayerKind::blur:
+    case LayerKind::overlaps:
+      return;  // they come before any weights
   }
 }
 

@@ -10,6 +10,7 @@
 #include "host/engines/cudnn/parameters.hpp"
 #include "host/engines/cudnn/vendor.hpp"
 #include "host/engines/gpu/gpu_engine.hpp"
+#include "kernels/cuda/neighbours.hpp"
 
 namespace winding {
 
@@ -68,6 +69,7 @@ class Network {
   void backward_with_weights(const Stage& stage, const float* parameters, float* d_out, float* d_in,
                              float* gradient);
   void drop(const Stage& stage, const float* in, float* out) const;
+  [[nodiscard]] NeighbourRows neighbours_of(const Stage& stage) const;
   [[nodiscard]] const float* outputs() const;
   [[nodiscard]] DeviceBuffer<float> buffer_for(std::int64_t floats_per_row) const;
   [[nodiscard]] Workspace workspace() const { return {workspace_.data(), workspace_.size()}; }
@@ -83,7 +85,8 @@ class Network {
   DeviceBuffer<float> inputs_;
   DeviceBuffer<std::int32_t> charges_;
   std::vector<Stage> stages_;
-  DeviceBuffer<float> d_even_;  // the stages' gradients take turns in these two, the loss's first
+  const float* mixed_ = nullptr;  // the input of the overlaps
+  DeviceBuffer<float> d_even_;    // the stages' gradients take turns in these two, the loss's first
   DeviceBuffer<float> d_odd_;
   DeviceBuffer<float> d_padded_;
   DeviceBuffer<float> sum_scratch_;

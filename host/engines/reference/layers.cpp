@@ -73,10 +73,47 @@ int spread_source(const Layer& layer, int unit) {
   return (c * factor + x % factor) * layer.in.sites() + y * layer.in.width + x / factor;
 }
 
+// Calls visit(channel·sites + site, the same at the neighbour, tap·sites + site) for every
+// neighbour in the window of a field of `channels`.
+template <class Visit>
+void for_each_neighbour(const Layer& layer, int channels, Visit visit) {
+  Layer single = layer;
+  single.in.channels = single.out.channels = 1;
+  const int sites = layer.in.sites();
+  for_each_tap(single, [&](int site, int neighbour, int tap) {
+    for (int c = 0; c < channels; ++c) {
+      visit(c * sites + site, c * sites + neighbour, tap * sites + site);
+    }
+  });
+}
+
+// The chance of k heads in size − 1 tosses.
+double binomial(int size, int k) {
+  return std::tgamma(size) / std::tgamma(k + 1) / std::tgamma(size - k) / std::exp2(size - 1);
+}
+
+// As for_each_link. Only a mix is linear in its input, but no gradient passes through the others.
+template <class Visit>
+void for_each_neighbour_link(const BoundLayer& bound, const Vector& in, Visit visit) {
+  const Layer& layer = bound.layer;
+  const Extent size = layer.window.size;
+  const int channels = layer.kind == LayerKind::overlaps ? layer.in.channels : layer.out.channels;
+  for_each_neighbour(layer, channels, [&](int here, int there, int weight) {
+    const int tap = weight / layer.in.sites();
+    if (layer.kind == LayerKind::hide) visit(here, here, in[layer.out.size() + weight]);
+    if (layer.kind == LayerKind::overlaps) visit(weight, here, in[there]);
+    if (layer.kind == LayerKind::mix) visit(here, weight, bound.mixed[there]);
+    if (layer.kind != LayerKind::blur) return;
+    visit(here, there,
+          binomial(size.height, tap / size.width) * binomial(size.width, tap % size.width));
+  });
+}
+
 // Calls visit(out, in, factor) for every term of a layer with no weights, whose choices `in` makes.
 template <class Visit>
 void for_each_link(const BoundLayer& bound, const Vector& in, Visit visit) {
   const Layer& layer = bound.layer;
+  if (layer.sums_neighbours()) return for_each_neighbour_link(bound, in, visit);
   const Dropout dropout{bound.mask ? bound.mask->seed : 0, static_cast<std::uint32_t>(bound.place),
                         layer.drop_share};
   RandomBits kept{};
@@ -106,8 +143,7 @@ void for_each_link(const BoundLayer& bound, const Vector& in, Visit visit) {
       case LayerKind::spread:
         visit(o, spread_source(layer, o), 1.0);
         break;
-      case LayerKind::convolution:
-      case LayerKind::dense:
+      default:
         return;
     }
   }
@@ -121,6 +157,23 @@ SampleLoss mean_squared_error(const Vector& out, const Vector& target) {
     loss.value += (out[i] - target[i]) * (out[i] - target[i]) / count;
     loss.by_out[i] = 2 * (out[i] - target[i]) / count;
   }
+  return loss;
+}
+
+SampleLoss masked_loss(const Vector& out, const Vector& in) {
+  const std::size_t sites = in.size() - out.size();
+  std::vector<std::size_t> hidden;
+  Vector found;
+  Vector wanted;
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    if (in[out.size() + i % sites] > 0) continue;
+    hidden.push_back(i);
+    found.push_back(out[i]);
+    wanted.push_back(in[i]);
+  }
+  const SampleLoss part = mean_squared_error(found, wanted);
+  SampleLoss loss{part.value, Vector(out.size())};
+  for (std::size_t k = 0; k < hidden.size(); ++k) loss.by_out[hidden[k]] = part.by_out[k];
   return loss;
 }
 
@@ -214,6 +267,7 @@ void BatchMeans::add(const Vector& out, double share) {
 SampleLoss loss_of(const Plan& plan, const Vector& in, const Vector& out, int charge,
                    const BatchMeans& batch) {
   if (plan.loss == Loss::mirrored_pair) return mirrored_pair_loss(out, batch);
+  if (plan.loss == Loss::masked) return masked_loss(out, in);
   if (plan.loss == Loss::cross_entropy) return softmax_loss(out, charge, plan.lowest_charge);
   if (plan.loss == Loss::reconstruction) return mean_squared_error(out, in);
   return mean_squared_error(out, {static_cast<double>(charge)});

@@ -26,6 +26,7 @@ struct BoundLayer {
   std::size_t place;                // in the plan
   View parameters;                  // the whole plan's
   std::optional<MaskAddress> mask;  // none: dropout is off
+  View mixed;                       // for a mix: the input of the plan's overlaps
 };
 
 Vector forward(const BoundLayer& bound, const Vector& in);

@@ -27,13 +27,21 @@ struct Nudge {
   double value;
 };
 
+// `values` holds the inputs of the layers up to this one, at least.
+BoundLayer bound_layer(const Plan& plan, std::size_t place, View parameters, const Row& row,
+                       const std::vector<Vector>& values) {
+  const bool mixes = plan.layers[place].kind == LayerKind::mix;
+  return {plan.layers[place], place, parameters, row.mask,
+          mixes ? View(values[plan.place_of(LayerKind::overlaps)]) : View()};
+}
+
 // Each layer's input, then the plan's output.
 std::vector<Vector> activations(const Plan& plan, View parameters, const Row& row,
                                 const Nudge* nudge = nullptr) {
   std::vector<Vector> all{row.values};
   for (std::size_t l = 0; l < plan.layers.size(); ++l) {
     if (nudge != nullptr && nudge->layer == l) all.back()[nudge->unit] = nudge->value;
-    all.push_back(forward({plan.layers[l], l, parameters, row.mask}, all.back()));
+    all.push_back(forward(bound_layer(plan, l, parameters, row, all), all.back()));
   }
   return all;
 }
@@ -45,7 +53,7 @@ double propagate_back(const Plan& plan, View parameters, const Row& row,
   Vector derivative = std::move(loss.by_out);
   for (std::size_t l = plan.layers.size(); l-- > 0;) {
     derivative =
-        backward({plan.layers[l], l, parameters, row.mask}, values[l], derivative, gradient);
+        backward(bound_layer(plan, l, parameters, row, values), values[l], derivative, gradient);
   }
   return loss.value;
 }

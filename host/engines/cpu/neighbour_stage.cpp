@@ -1,0 +1,82 @@
+// The layers that sum over a site's neighbours: hide, blur, overlaps and mix.
+#include <algorithm>
+#include <vector>
+
+#include "host/engines/cpu/axis.hpp"
+#include "host/engines/cpu/stage.hpp"
+
+namespace winding::cpu {
+namespace {
+
+class NeighbourStage final : public Stage {
+ public:
+  NeighbourStage(const Layer& layer, const Setting& setting, const float* mixed)
+      : layer_(layer), around_(layer.neighbourhood()), mixed_(mixed) {
+    const Axis y = forward_axis(layer, Along::height);
+    const Axis x = forward_axis(layer, Along::width);
+    line_ = std::ssize(x.staged);
+    const Index plane = std::ssize(y.staged) * line_;
+    pitch_ = round_up(around_.channels * plane, kLine);
+    const Shape field = layer.kind == LayerKind::mix ? layer.out : layer.in;
+    stage_ = Remap(grid_of(y.staged, x.staged, field.width), around_.channels,
+                   {pitch_of(field), field.sites()}, pitch_);
+    staged_ = Buffer(setting.rows * pitch_);
+    for (Index c = 0; c < around_.channels; ++c) channels_.push_back(c * plane);
+    for (const Axis::Tap down : y.phases.front()) {
+      for (const Axis::Tap across : x.phases.front()) {
+        taps_.push_back(down.staged * line_ + across.staged);
+      }
+    }
+    if (layer.kind != LayerKind::blur) return;
+    const Index sites = field.sites();
+    blur_ = Buffer(around_.taps() * sites);
+    for (int tap = 0; tap < around_.taps(); ++tap) {
+      std::fill_n(blur_.data() + tap * sites, sites, around_.blur_weight(tap));
+    }
+  }
+
+  void forward(const Tile& tile, const float* in, float* out) override {
+    stage_(tile.rows, layer_.kind == LayerKind::mix ? mixed_ : in, staged_.data());
+    for (Index r = 0; r < tile.rows; ++r) {
+      const float* left = in + r * pitch_of(layer_.in);
+      if (layer_.kind == LayerKind::hide) left += layer_.out.size();
+      if (layer_.kind == LayerKind::blur) left = blur_.data();
+      sum(r, layer_.kind != LayerKind::overlaps, left, out + r * pitch_of(layer_.out));
+    }
+  }
+
+  // Of the four, only a mix comes after weights.
+  void backward(const Tile& tile, const Flow& flow, const Sink& /*sink*/) override {
+    for (Index r = 0; r < tile.rows; ++r) {
+      sum(r, false, flow.out_gradient + r * pitch_of(layer_.out),
+          flow.in_gradient + r * pitch_of(layer_.in));
+    }
+  }
+
+ private:
+  void sum(Index row, bool over_taps, const float* left, float* out) const {
+    kernels().sum_neighbours({over_taps ? channels_ : taps_, over_taps ? taps_ : channels_,
+                              layer_.in.height, layer_.in.width, line_},
+                             left, staged_.data() + row * pitch_, out);
+  }
+
+  Layer layer_;
+  Neighbourhood around_;
+  const float* mixed_;
+  Index line_ = 0;  // of the staged field, which holds the padding
+  Index pitch_ = 0;
+  std::vector<Index> channels_;  // offsets within it
+  std::vector<Index> taps_;
+  Remap stage_;
+  Buffer staged_;
+  Buffer blur_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> neighbour_stage(const Layer& layer, const Setting& setting,
+                                       const float* mixed) {
+  return std::make_unique<NeighbourStage>(layer, setting, mixed);
+}
+
+}  // namespace winding::cpu
