@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::uint64_t kSeed = 1908;
 constexpr int kFewRows = 10;
-constexpr int kManyRows = 300;                     // spans several blocks of any kernel
-constexpr std::int64_t kFlopBudget = 100'000'000;  // of the reference, for each step
+constexpr int kManyRows = 640;                     // reaches every form of the fused kernel
+constexpr std::int64_t kFlopBudget = 200'000'000;  // of the reference, for each step
 
 }  // namespace
 

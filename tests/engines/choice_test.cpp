@@ -44,7 +44,7 @@ TEST(StartUpCheck, CatchesAWrongRateAndAWrongSecondMoment) {
 TEST(StartUpCheck, CatchesAFaultThatOnlyLargeBatchesHave) {
   const Flaws drops_rows{.in_job = [](Job& job) { job.batch = std::min(job.batch, 256); }};
   EXPECT_EQ(fault_of(drops_rows, 10), "none");
-  EXPECT_TRUE(mentions(fault_of(drops_rows, 10500), "at batch 300"));
+  EXPECT_TRUE(mentions(fault_of(drops_rows, 10500), "at batch 640"));
 }
 
 TEST(StartUpCheck, FailsOnNanAnywhere) {
