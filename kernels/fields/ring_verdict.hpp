@@ -13,8 +13,9 @@ namespace winding {
 // docs/charge.md gives the reasons. Angles are in radians.
 inline constexpr double kSafeStep = 1.0;
 inline constexpr double kUnsafeStep = 2.5;
+inline constexpr double kSafeBend = 1.25;
 inline constexpr double kNoiseMargin = 3;       // roughnesses between the largest step and π
-inline constexpr double kBendMargin = 4;        // roughnesses by which a bend may pass kSafeStep
+inline constexpr double kBendMargin = 4;        // roughnesses by which a bend may pass kSafeBend
 inline constexpr double kLeastAmplitude = 0.1;  // of the median
 inline constexpr double kSamePhase = 1e-4;      // of a last site that repeats the first
 
@@ -23,7 +24,7 @@ inline constexpr double kSamePhase = 1e-4;      // of a last site that repeats t
 WINDING_HD Doubt doubt_about_steps(double largest_step, double largest_bend, double roughness) {
   if (largest_step < kSafeStep) return Doubt::none;
   if (largest_step > kUnsafeStep) return Doubt::large_step;
-  if (largest_bend > kSafeStep + kBendMargin * roughness) return Doubt::sudden_step;
+  if (largest_bend > kSafeBend + kBendMargin * roughness) return Doubt::sudden_step;
   return largest_step + kNoiseMargin * roughness < kPi ? Doubt::none : Doubt::noisy_steps;
 }
 

@@ -84,7 +84,8 @@ TEST(RingVerdict, NoWrongChargeIsTrustedAtAnyNoise) {
   FieldBatch batch = batch_of({Ring(128)});
   std::int64_t all_wrong = 0;
   std::uint64_t seed = 0;
-  for (const float noise : {0.02F, 0.04F, 0.05F, 0.06F, 0.07F, 0.08F, 0.1F, 0.15F, 0.2F, 0.3F}) {
+  for (const float noise :
+       {0.0F, 0.02F, 0.04F, 0.05F, 0.06F, 0.07F, 0.08F, 0.1F, 0.15F, 0.2F, 0.3F}) {
     const Feed feed{.count = count,
                     .sample_size = 256,
                     .rings = {.per_pattern = 1, .noise = noise, .seed = ++seed}};
@@ -101,6 +102,9 @@ TEST(RingVerdict, NoWrongChargeIsTrustedAtAnyNoise) {
     }
     if (noise <= 0.04F) {
       EXPECT_GT(trusted, count * 98 / 100) << noise;
+    }
+    if (noise == 0) {
+      EXPECT_EQ(trusted, count);
     }
     all_wrong += wrong;
     if (asked == nullptr) continue;
