@@ -48,6 +48,26 @@ TEST_F(EmulatedRun, AGpuOutOfMemoryIsNamedAndTheRunEndsOnTheCpu) {
   EXPECT_NEAR(results.at("test_loss").number(), loss, 1e-5);
 }
 
+TEST_F(EmulatedRun, TheControlsTrainWithNoRingCrossingToTheHostOrBack) {
+  const auto traffic_by_the_last_step = [](const std::string& per_pattern) {
+    Traffic seen;
+    const RunHooks hooks{true, [&](Engine& engine, Trainer& trainer, std::int64_t steps) {
+                           seen = engine.traffic();
+                           return trainer.run(steps);
+                         }};
+    const std::string toml =
+        "engine = 'cudnn'\nfilters = 1\nepochs = 0\nprobe-epochs = 1\nbatch = 4\nprobe-batch = "
+        "4\nper-pattern = " +
+        per_pattern;
+    const Json results = start_run({per_pattern}, tiny_settings("run", toml), false, hooks);
+    EXPECT_TRUE(results.at("training_seconds").has("raw_input"));
+    return std::pair(seen.to_device, seen.to_host);
+  };
+  const auto few = traffic_by_the_last_step("1");
+  EXPECT_GT(few.second, 0);
+  EXPECT_EQ(traffic_by_the_last_step("3"), few);
+}
+
 TEST_F(EmulatedRun, DataBeyondTheGpusMemoryIsRefusedBeforeAnyFolderIsMade) {
   const Settings settings =
       tiny_settings("train", "engine = 'cudnn'\nbatch = 2\nper-pattern = 1e7");
