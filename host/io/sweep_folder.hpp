@@ -31,6 +31,7 @@ struct Sweep {
   static fs::path config_in(const fs::path& folder) { return folder / "sweep-config.toml"; }
   [[nodiscard]] fs::path table() const { return path / "summary.txt"; }
   [[nodiscard]] fs::path csv() const { return path / "summary.csv"; }
+  [[nodiscard]] fs::path page() const { return RunFolder{path}.page(); }
   // Whether the file or a flag names this setting.
   [[nodiscard]] bool sets(const std::string& name) const;
   [[nodiscard]] bool sweeps(const std::string& name) const;

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "host/core/text.hpp"
+#include "host/report/figure.hpp"
 #include "host/report/spread.hpp"
 #include "host/report/sweep_page.hpp"
 
@@ -166,6 +167,7 @@ SweepReport report_sweep(const Sweep& sweep) {
   write_file(sweep.csv(), as_csv(table));
   try {
     const FolderLock lock(sweep.path, ".report-lock");
+    remove_figures(RunFolder{sweep.path}.figures());  // those of earlier lists
     report.not_drawn = write_sweep_page(sweep);
   } catch (const FolderInUse&) {  // another rank finished at the same moment, and is writing it
   }

@@ -168,6 +168,7 @@ Settings stored_settings(const RunFolder& folder, const Checkpoint& checkpoint) 
 Json reopen(const RunFolder& folder, Checkpoint checkpoint, const RunHooks& hooks) {
   const auto engine = prepare(checkpoint, hooks);
   fs::remove(folder.results());
+  fs::remove(folder.page());
   return execute(folder, std::move(checkpoint), *engine, hooks);
 }
 

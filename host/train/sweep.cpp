@@ -187,7 +187,8 @@ void check_before_writing(const Sweep& sweep, bool force) {
     throw InputError(sweep.path.string() +
                      " holds a single run; a sweep needs a folder of its own");
   }
-  if (!force && (fs::exists(sweep.csv()) || fs::exists(sweep.table())) &&
+  if (!force &&
+      (fs::exists(sweep.csv()) || fs::exists(sweep.table()) || fs::exists(sweep.page())) &&
       !fs::exists(Sweep::config_in(sweep.path))) {
     throw InputError(sweep.path.string() +
                      " holds a summary that no sweep wrote; add --force to "
@@ -233,7 +234,7 @@ int run_sweep(const Sweep& sweep, const Rank& rank, bool force) {
   say(fmt::format("sweep: {} runs; {} to do{}", sweep.members.size(), count,
                   rank.size > 1 ? fmt::format(" on rank {} of {}", rank.rank, rank.size) : ""));
   if (count > 0) {
-    for (const fs::path& stale : {sweep.table(), sweep.csv()}) fs::remove(stale);
+    for (const fs::path& stale : {sweep.table(), sweep.csv(), sweep.page()}) fs::remove(stale);
   }
   try {
     for (const auto& [engine, members] : by_engine) {

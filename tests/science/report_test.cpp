@@ -174,6 +174,14 @@ TEST_F(Reports, ADamagedAnalysisIsRefusedByName) {
   EXPECT_TRUE(refuses<InputError>("analysis.json", [&] { write_run_report(folder, results); }));
 }
 
+TEST_F(Reports, ASweepSparesAPageThatIsNotItsOwn) {
+  write_file("sweep.toml", kTinySettings);
+  write_file("report.html", "mine");
+  EXPECT_TRUE(
+      refuses<InputError>("--force", [] { run_sweep(read_sweep("sweep.toml", "."), {}, false); }));
+  EXPECT_EQ(read_file("report.html"), "mine");
+}
+
 TEST_F(Reports, ASweepsFigureHoldsTheMeanAndRangeOverItsSeeds) {
   write_file("sweep.toml",
              std::string(kTinySettings) + "filters = 1\nnoise = [0.2, 0]\nseed = [1, 2]");
