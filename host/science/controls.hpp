@@ -11,7 +11,7 @@ namespace winding {
 // All that the controls choose. They choose it on training rings alone.
 struct ControlChoices {
   std::int32_t commonest_charge = 0;
-  Smoothing smoothing;
+  RingSmoothing smoothing;
   std::int64_t rings = 0;  // that the choices rest on: a bounded part of the training set
 };
 

@@ -14,10 +14,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace winding::cpu::HWY_NAMESPACE {
 
-HWY_FLATTEN std::int32_t smoothed_charge(Smoothing smoothing, float* HWY_RESTRICT re,
+HWY_FLATTEN std::int32_t smoothed_charge(RingSmoothing smoothing, float* HWY_RESTRICT re,
                                          float* HWY_RESTRICT im, int sites,
                                          float* HWY_RESTRICT scratch) {
-  if (smoothing.method == Smoother::smearing) {
+  if (smoothing.method == RingSmoother::smearing) {
     smear_ring(re, im, sites, smoothing.steps, scratch);
   } else {
     cool_ring(re, im, sites, smoothing.steps);
@@ -35,7 +35,7 @@ HWY_EXPORT(smoothed_charge);
 auto best_smoothed_charge() { return HWY_DYNAMIC_DISPATCH(smoothed_charge); }
 }  // namespace cpu
 
-std::vector<std::int32_t> charges_after(Smoothing smoothing, Samples& rings, int threads) {
+std::vector<std::int32_t> charges_after(RingSmoothing smoothing, Samples& rings, int threads) {
   const int sites = rings.shape.width;
   const auto shares = static_cast<int>(lesser<std::int64_t>(threads, rings.count()));
   const std::int64_t pitch = sites + 32;  // keeps two threads' rows off one cache line

@@ -8,14 +8,14 @@
 
 namespace winding {
 
-enum class Smoother { smearing, cooling };
+enum class RingSmoother { smearing, cooling };
 
-struct Smoothing {
-  Smoother method = Smoother::smearing;
+struct RingSmoothing {
+  RingSmoother method = RingSmoother::smearing;
   int steps = 0;
 };
 
 // Smooths the rings (count, 2, sites) in place, and returns the formula's charge for each.
-std::vector<std::int32_t> charges_after(Smoothing smoothing, Samples& rings, int threads);
+std::vector<std::int32_t> charges_after(RingSmoothing smoothing, Samples& rings, int threads);
 
 }  // namespace winding

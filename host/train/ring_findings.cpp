@@ -50,7 +50,7 @@ std::vector<NamedShare> controls(TrainingRun& run, const RingSets& rings, const 
                                  {"best_smoothing", plain.best_smoothing}};
   Json details = Json::object(
       {{"commonest_charge", choices.commonest_charge},
-       {"smoothing", choices.smoothing.method == Smoother::cooling ? "cooling" : "smearing"},
+       {"smoothing", choices.smoothing.method == RingSmoother::cooling ? "cooling" : "smearing"},
        {"smoothing_steps", choices.smoothing.steps},
        {"chosen_on_samples", choices.rings}});
   if (rings.recipe) {

@@ -74,7 +74,7 @@ TEST(Smoothers, CoolingLeavesASiteWhoseNeighboursCancel) {
 
 // The search for the best amount relies on this.
 TEST_F(Controls, SmoothingInTwoPartsIsSmoothingAtOnce) {
-  for (const Smoother method : {Smoother::smearing, Smoother::cooling}) {
+  for (const RingSmoother method : {RingSmoother::smearing, RingSmoother::cooling}) {
     Samples whole = engine_->download(draw({33, 2, 3, 0.2F}));
     Samples parts = whole;
     charges_after({method, 3}, parts, 1);
