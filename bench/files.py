@@ -22,6 +22,8 @@ start = time.perf_counter()
 if sys.argv[1].endswith(".csv"):
     angles = np.loadtxt(sys.argv[1], delimiter=",")
     seconds = time.perf_counter() - start
+    if angles.ndim == 1:
+        angles = np.append(angles, angles[0])[None]
 else:
     x = np.load(sys.argv[1])
     angles = np.arctan2(x[:, 1], x[:, 0]) if x.ndim == 3 else x
@@ -44,7 +46,8 @@ def write_rings(path: str, size: int) -> None:
     turns[:, -1] = turns[:, 0]
     angles = np.angle(np.exp(2j * np.pi * turns))
     if path.endswith(".csv"):
-        text = "".join(",".join(f"{angle:.9f}" for angle in ring) + "\n" for ring in angles[:512])
+        between = "\n" if Path(path).stem == "column" else ","
+        text = "".join(between.join(f"{a:.9f}" for a in ring) + "\n" for ring in angles[:512])
         Path(path).write_text(text * -(-size // len(text)))
         return
     pairs = np.stack([np.cos(angles), np.sin(angles)], axis=1).astype(np.float32)
@@ -90,11 +93,11 @@ def main() -> None:
     parser.add_argument("--table-mb", type=int, default=100)
     parser.add_argument("--repeats", type=int, default=3, help="the fastest counts")
     flags = parser.parse_args()
-    sizes = {"pairs.npy": flags.array_mb, "angles.npy": flags.array_mb, "table.csv": flags.table_mb}
     print("| File | MB | winding, s | NumPy, s | Speed-up | winding, peak MB | NumPy, peak MB |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for name, megabytes in sizes.items():
+        for name in ("pairs.npy", "angles.npy", "rows.csv", "column.csv"):
+            megabytes = flags.table_mb if name.endswith(".csv") else flags.array_mb
             row = compare(flags.winding, Path(folder) / name, megabytes * 10**6, flags.repeats)
             print(row, flush=True)
 

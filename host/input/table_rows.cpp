@@ -40,9 +40,14 @@ class RowParser {
 
   void parse(Piece& piece) {
     numbers_.clear();
-    for (Lines line(piece.text, text_.line_end()); line.next();) {
-      if (line.is_comment()) continue;
-      if (!parse_plain_row(line.text(), piece)) parse_any_row(line.text(), piece);
+    for (std::string_view rest = piece.text; !rest.empty();) {
+      if (text_.line_end() != '\n' || !take_plain_row(rest, piece)) {
+        Lines line(rest, text_.line_end());
+        if (!line.next()) break;
+        rest = line.rest();
+        if (line.is_comment()) continue;
+        parse_any_row(line.text(), piece);
+      }
       for (std::size_t i = 0; i < choice_.columns.size(); ++i) numbers_.push_back(row_[i]);
       if (choice_.label) piece.labels.push_back(row_.back());
       if (divider_ != kUnread &&
@@ -58,11 +63,12 @@ class RowParser {
  private:
   static constexpr std::size_t kUnread = SIZE_MAX;
 
-  // One pass over a row with no quotes, whose numbers are as C prints them. False for any other.
-  bool parse_plain_row(std::string_view line, Piece& piece) {
+  // One pass over a first line with no quotes or comment, whose numbers are as C prints them.
+  // For any other, it returns false and leaves the text as it is.
+  bool take_plain_row(std::string_view& text, Piece& piece) {
     const char delimiter = layout_.delimiter;
-    const char* at = line.data();
-    const char* const end = at + line.size();
+    const char* at = text.data();
+    const char* const end = at + text.size();
     const auto skip_blanks = [&] {
       while (at != end && is_blank(*at) && (*at != delimiter || delimiter == ' ')) ++at;
     };
@@ -82,14 +88,17 @@ class RowParser {
           piece.with_point = {begin, at};
         }
       } else {
-        if (at == end || *at == '"' || *at == '\'') return false;
-        while (at != end && *at != delimiter && !is_blank(*at)) ++at;
+        if (at == end || (*at <= '\'' && *at != delimiter) || *at == '/' || *at == '`')
+          return false;
+        while (at != end && *at != delimiter && *at != '\n' && !is_blank(*at)) ++at;
         if (column == divider_) key_ = {begin, at};
       }
       if (delimiter != ' ') skip_blanks();
     }
     skip_blanks();
-    return at == end;
+    if (at != end && *at++ != '\n') return false;
+    text = {at, end};
+    return true;
   }
 
   void parse_any_row(std::string_view line, Piece& piece) {

@@ -42,6 +42,7 @@ class Lines {
   // Moves on to the next line that holds more than blanks and delimiters.
   bool next();
   [[nodiscard]] bool is_comment() const { return is_comment_; }
+  [[nodiscard]] std::string_view rest() const { return rest_; }  // after this line
   // Without a comment's mark, or without the comment at the end of any other line.
   [[nodiscard]] std::string_view text() const { return line_; }
 
