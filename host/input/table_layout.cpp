@@ -25,15 +25,18 @@ Cells cells_of(std::string_view line, char delimiter) {
   return cells;
 }
 
-struct Shape {
+struct RowShape {
   char delimiter = ' ';
   std::size_t width = 0;  // 0 for a line with no number
-  auto operator<=>(const Shape&) const = default;
+  bool operator==(const RowShape&) const = default;
+  bool operator<(const RowShape& other) const {
+    return std::tie(delimiter, width) < std::tie(other.delimiter, other.width);
+  }
 };
 
 // The delimiter that gives the most numbers and the fewest other cells.
-Shape shape_of(std::string_view line) {
-  Shape best;
+RowShape shape_of(std::string_view line) {
+  RowShape best;
   std::ptrdiff_t best_score = PTRDIFF_MIN;
   for (const char delimiter : {';', '\t', ',', '|', ' '}) {
     if (delimiter != ' ' && line.find(delimiter) == std::string_view::npos) continue;
@@ -53,7 +56,7 @@ Shape shape_of(std::string_view line) {
 // The lines from the top, comments included, until enough of them hold numbers.
 struct Sample {
   std::vector<Lines> lines;
-  std::vector<Shape> shapes;
+  std::vector<RowShape> shapes;
 };
 
 Sample sample_of(const TableText& text) {
@@ -71,7 +74,7 @@ Sample sample_of(const TableText& text) {
                        " is past the limit of 67 MB for a line; save the numbers as .npy");
     }
     sample.lines.push_back(lines);
-    sample.shapes.push_back(lines.is_comment() ? Shape{} : shape_of(lines.text()));
+    sample.shapes.push_back(lines.is_comment() ? RowShape{} : shape_of(lines.text()));
     if (sample.shapes.back().width == 0) continue;
     ++rows;
     bytes += lines.text().size();
@@ -84,8 +87,8 @@ Sample sample_of(const TableText& text) {
 }
 
 // Later lines count for more, since titles come first.
-Shape commonest(const std::vector<Shape>& shapes) {
-  std::map<Shape, std::size_t> votes;
+RowShape commonest(const std::vector<RowShape>& shapes) {
+  std::map<RowShape, std::size_t> votes;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     if (shapes[i].width > 0) votes[shapes[i]] += i + 1;
   }
@@ -94,7 +97,7 @@ Shape commonest(const std::vector<Shape>& shapes) {
       ->first;
 }
 
-std::vector<bool> numeric_columns(const Sample& sample, Shape shape) {
+std::vector<bool> numeric_columns(const Sample& sample, RowShape shape) {
   std::vector<std::int64_t> votes(shape.width);
   for (std::size_t i = 0; i < sample.lines.size(); ++i) {
     if (sample.shapes[i] != shape) continue;
@@ -203,7 +206,7 @@ std::vector<std::string> header_above(const Sample& sample, std::size_t row,
   return units;
 }
 
-bool has_decimal_commas_alone(const Sample& sample, Shape shape) {
+bool has_decimal_commas_alone(const Sample& sample, RowShape shape) {
   for (std::size_t i = 0; i < sample.lines.size(); ++i) {
     if (sample.shapes[i] != shape) continue;
     const Cells whole = cells_of(sample.lines[i].text(), ' ');
@@ -215,7 +218,7 @@ bool has_decimal_commas_alone(const Sample& sample, Shape shape) {
   return true;
 }
 
-TableLayout layout_of(const Sample& sample, Shape shape, std::vector<bool> is_numeric) {
+TableLayout layout_of(const Sample& sample, RowShape shape, std::vector<bool> is_numeric) {
   TableLayout layout{{}, shape.delimiter, shape.width, std::move(is_numeric)};
   const auto is_content = [&](std::size_t i) { return !sample.lines[i].is_comment(); };
   std::size_t row = 0;
@@ -242,9 +245,10 @@ TableLayout layout_of(const Sample& sample, Shape shape, std::vector<bool> is_nu
 
 TableLayout find_layout(const TableText& text, bool one_column) {
   const Sample sample = sample_of(text);
-  const Shape shape = commonest(sample.shapes);
+  const RowShape shape = commonest(sample.shapes);
   TableLayout layout = layout_of(sample, shape, numeric_columns(sample, shape));
-  if (shape == Shape{',', 2} && layout.names.empty() && has_decimal_commas_alone(sample, shape)) {
+  if (shape == RowShape{',', 2} && layout.names.empty() &&
+      has_decimal_commas_alone(sample, shape)) {
     TableLayout single = layout_of(sample, {' ', 1}, {true});
     const bool is_named =
         any_name(single.names, [](const NameMeaning& name) { return name.role == Role::angle; });
