@@ -5,7 +5,7 @@
 #include <future>
 
 #include "host/core/profile_range.hpp"
-#include "host/engines/registry.hpp"
+#include "host/fields/fields.hpp"
 #include "host/input/large_vector.hpp"
 #include "host/io/npy_values.hpp"
 #include "kernels/cpu/rings.hpp"
@@ -22,14 +22,29 @@ Judge cpu_judge() {
   };
 }
 
+Judge Judges::for_any_kind() const {
+  return [rings = make(), all = planes](const FieldBatch& batch, std::span<Verdict> verdicts) {
+    if (batch.fields.kind == FieldKind::ring) return rings(batch, verdicts);
+    FieldWorkers workers = all;
+    if (batch.fields.shape.sites() < kLargeField) workers.threads = 1;  // each has a batch already
+    const std::vector<Verdict> found = judge_fields(workers, batch.fields.lattice(), batch.values);
+    std::copy(found.begin(), found.end(), verdicts.begin());
+  };
+}
+
 Judges choose_judges(const std::string& engine, const EngineOptions& options) {
   // A few cores keep up with the one that reads, so `auto` never pays for a copy to a GPU.
   constexpr int kMostThreads = 8;
   const int threads = std::min(options.threads, kMostThreads);
-  if (engine == "auto" || engine == "cpu") return {"cpu", cpu_judge, threads};
-  if (engine == "reference") return {engine, reference_judge, threads};
-  make_engine(engine, options);  // throws, with the cause, where it cannot run
-  Judges on_gpu{engine, nullptr, std::min(threads, 3), 1 << 24};
+  const FieldWorkers planes =
+      field_workers(engine == "auto" ? "cpu" : engine, options.threads, options.device);
+  if (planes.engine == "cpu" || engine == "reference") {
+    return {.engine = planes.engine,
+            .make = engine == "reference" ? reference_judge : cpu_judge,
+            .threads = threads,
+            .planes = planes};
+  }
+  Judges on_gpu{engine, nullptr, std::min(threads, 3), 1 << 24, planes};
 #ifdef WINDING_HAS_CUDA
   on_gpu.make = [device = options.device] { return gpu_judge(device); };
 #endif
@@ -51,7 +66,7 @@ std::deque<Verdict> judge_all(FieldReader& reader, const Judges& judges) {
   std::atomic<bool> failed = false;
   const auto work = [&] {
     try {
-      const Judge judge = judges.make();
+      const Judge judge = judges.for_any_kind();
       std::vector<Verdict> verdicts;
       for (FieldBatch batch; !failed && reader.next(batch, judges.batch_bytes);) {
         verdicts.resize(static_cast<std::size_t>(batch.fields.count));

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "host/fields/processor.hpp"
 #include "host/input/field_reader.hpp"
 #include "host/input/reasons.hpp"
 
@@ -14,6 +15,7 @@ namespace winding {
 // Fills one verdict for each field of the batch. It keeps scratch, so each thread has its own.
 using Judge = std::function<void(const FieldBatch& batch, std::span<Verdict> verdicts)>;
 
+// These three take rings.
 Judge cpu_judge();
 // The same bits as the CPU's. Only in a build with CUDA.
 Judge gpu_judge(int device);
@@ -25,6 +27,10 @@ struct Judges {
   std::function<Judge()> make;
   int threads = 1;
   std::int64_t batch_bytes = 1 << 19;  // for the CPU, what stays in a core's cache
+  FieldWorkers planes;
+
+  // make()'s for rings, and for the other kinds that of `planes`.
+  [[nodiscard]] Judge for_any_kind() const;
 };
 
 // `engine` may be "auto". Throws RunError, with the cause, if the one named cannot run here.

@@ -12,9 +12,11 @@ add_executable(winding
   generate.cpp
   main.cpp
   output_file.cpp
+  plane_details.cpp
   report.cpp
   resume.cpp
   run.cpp
+  smooth.cpp
   sweep.cpp)
 target_link_libraries(winding PRIVATE winding_train winding_bench winding_charge CLI11::CLI11)
 # Parsing takes no time, and optimising CLI11 doubles the time to compile it.

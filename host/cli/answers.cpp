@@ -8,6 +8,7 @@
 #include <ostream>
 
 #include "host/core/text.hpp"
+#include "host/input/reasons.hpp"
 
 namespace winding {
 namespace {
@@ -155,7 +156,32 @@ void print_table(const Answers& answers, std::int64_t count, Printer& print) {
   }
 }
 
+using Verdicts = std::shared_ptr<const std::deque<Verdict>>;
+
+template <typename Entry>
+Column column_of(std::string name, const Verdicts& verdicts, Entry (*entry)(const Verdict&)) {
+  return {std::move(name), Column::Entries<Entry>([verdicts, entry](std::int64_t field) {
+            return entry((*verdicts)[static_cast<std::size_t>(field)]);
+          })};
+}
+
 }  // namespace
+
+std::int32_t nearest_charge(double raw) { return static_cast<std::int32_t>(std::lround(raw)); }
+
+bool is_trusted(const Verdict& verdict) { return verdict.doubt == Doubt::none; }
+
+std::vector<Column> verdict_columns(std::deque<Verdict> found) {
+  const Verdicts verdicts = std::make_shared<std::deque<Verdict>>(std::move(found));
+  return {
+      column_of<std::int32_t>("charge", verdicts,
+                              [](const Verdict& verdict) { return nearest_charge(verdict.raw); }),
+      column_of<double>("raw", verdicts, [](const Verdict& verdict) { return verdict.raw; }),
+      column_of<float>("largest_step", verdicts,
+                       [](const Verdict& verdict) { return verdict.largest_step; }),
+      column_of<bool>("trusted", verdicts, is_trusted),
+      column_of<std::string>("reason", verdicts, reason_of)};
+}
 
 Column file_column(const std::vector<InputFile>& files) {
   const auto name = [files](std::int64_t field) {
@@ -172,7 +198,7 @@ OutputArray column_array(const Column& column, std::int64_t count) {
 }
 
 Option input_option() {
-  return {"INPUT", "A .npy or .npz file, a text table, or a folder of such files",
+  return {"INPUT", "A .npy or .npz file, a text table, an OVF file, or a folder of such files",
           Option::Kind::required};
 }
 
@@ -184,7 +210,7 @@ Output output_of(Answers answers, const Invocation& invocation) {
   answers.facts.set("count", count);
   const bool as_json = invocation.has("--json");
   if (!answers.out.empty()) {
-    std::vector<OutputArray> arrays;
+    std::vector<OutputArray> arrays = std::move(answers.arrays);
     for (const Column& column : answers.columns) arrays.push_back(column_array(column, count));
     write_npz(answers.out, arrays);
     answers.facts.set("out", answers.out.string());
@@ -196,6 +222,7 @@ Output output_of(Answers answers, const Invocation& invocation) {
   return {.print = [held = std::move(answers), count, as_json](std::ostream& stream) {
     Printer print(stream);
     as_json ? print_json(held, count, print) : print_table(held, count, print);
+    if (!as_json) print(FMT_COMPILE("{}"), held.after_table);
     print.flush();
   }};
 }

@@ -1,6 +1,7 @@
 // One entry for each field of an input: as a table, as lists with --json, or as arrays with --out.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <string>
 #include <variant>
@@ -9,6 +10,7 @@
 #include "host/cli/command.hpp"
 #include "host/input/field_reader.hpp"
 #include "host/io/array_writer.hpp"
+#include "kernels/fields/verdict.hpp"
 
 namespace winding {
 
@@ -24,6 +26,11 @@ struct Column {
       entries;
 };
 
+std::int32_t nearest_charge(double raw);
+bool is_trusted(const Verdict& verdict);
+// charge, raw, largest_step, trusted and reason.
+std::vector<Column> verdict_columns(std::deque<Verdict> found);
+
 // The name of each field's file.
 Column file_column(const std::vector<InputFile>& files);
 
@@ -32,8 +39,10 @@ OutputArray column_array(const Column& column, std::int64_t count);
 struct Answers {
   std::vector<InputFile> files;  // a folder's get a column `file`
   std::vector<Column> columns;
-  Json facts = Json::object();  // the JSON object's first members
-  fs::path out;                 // empty without --out
+  Json facts = Json::object();      // the JSON object's first members
+  fs::path out;                     // empty without --out
+  std::vector<OutputArray> arrays;  // for `out`, beside the columns
+  std::string after_table;
 };
 
 // The positional INPUT of a command that reads fields.

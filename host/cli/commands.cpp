@@ -13,6 +13,7 @@ std::vector<Command> all_commands() {
       encode_command(),
       predict_command(),
       charge_command(),
+      smooth_command(),
       resume_command(),
       sweep_command(),
       report_command(),

@@ -12,6 +12,7 @@ Command probe_command();
 Command encode_command();
 Command predict_command();
 Command charge_command();
+Command smooth_command();
 Command resume_command();
 Command sweep_command();
 Command report_command();

@@ -57,6 +57,11 @@ struct Settings {
   std::string ring_per = "auto";
   std::string array;
   std::string shape;
+  std::string component_axis = "auto";
+
+  std::string method = "flow";
+  int steps = 1;
+  double step_size = 0;
 
   std::string architecture = "paper";
   int conv1_filters = AutoencoderSpec{}.conv1_filters;
@@ -119,7 +124,7 @@ struct Settings {
 
 // A command offers the flags of the groups that it names. `machine` settings change no result but
 // for an engine's rounding, and `probe` settings leave the autoencoder as it is.
-enum class Group { general, machine, data, input, model, training, probe };
+enum class Group { general, machine, data, input, smoothing, model, training, probe };
 
 // As `field` names it: "o3".
 std::string kind_name(FieldKind kind);

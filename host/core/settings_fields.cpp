@@ -41,6 +41,13 @@ const std::vector<SettingField>& setting_fields() {
      {"auto", "row", "column"}},
     {"array", input, &S::array, "The array to read from a .npz file"},
     {"shape", input, &S::shape, "Reshape what was read, in C order: 100,2,128; one size may be -1"},
+    {"component-axis", input, &S::component_axis, "Of o3 fields, where both ends of a shape are 3",
+     0, 0, {"auto", "first", "last"}},
+
+    {"method", smoothing, &S::method, "How to smooth", 0, 0, {"cooling", "flow", "smear", "model"}},
+    {"steps", smoothing, &S::steps, "Steps of that method", 0, 1e6},
+    {"step-size", smoothing, &S::step_size,
+     "The flow time of a step of flow or smearing; 0 takes 0.125, or on a ring 0.25", 0, 0.25},
 
     {"architecture", model, &S::architecture,
      "The paper's layers, or circular convolutions with a probe that sums over the sites", 0, 0,
@@ -91,6 +98,8 @@ std::string group_title(Group group) {
       return "Data";
     case Group::input:
       return "Reading a file";
+    case Group::smoothing:
+      return "Smoothing";
     case Group::model:
       return "Model";
     case Group::training:

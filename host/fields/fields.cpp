@@ -44,7 +44,6 @@ struct Block {
 // Threads take a block each where fields are small, and share each field where they are large.
 void each_block(const FieldWorkers& workers, const Lattice& lattice, std::int64_t count,
                 const std::function<void(const Block&)>& work) {
-  constexpr std::int64_t kLargeField = 1 << 18;  // sites
   const std::int64_t fields = std::max<std::int64_t>(workers.block_bytes / 4 / lattice.size(), 1);
   const std::int64_t crews =
       lattice.sites() >= kLargeField

@@ -34,6 +34,9 @@ class FieldProcessor {
                                    float* density) = 0;
 };
 
+// From this many sites on, threads share a field.
+inline constexpr std::int64_t kLargeField = 1 << 18;
+
 struct FieldWorkers {
   std::string engine;
   std::function<std::unique_ptr<FieldProcessor>(int threads)> make;

@@ -1,9 +1,12 @@
 add_library(winding_input STATIC
+  all_fields.cpp
   field_reader.cpp
   model_input.cpp
   names.cpp
   number_array.cpp
   numpy_numbers.cpp
+  ovf.cpp
+  plane_decoder.cpp
   reasons.cpp
   ring_decoder.cpp
   table_columns.cpp
@@ -11,4 +14,4 @@ add_library(winding_input STATIC
   table_numbers.cpp
   table_rows.cpp
   table_text.cpp)
-target_link_libraries(winding_input PUBLIC winding_io PRIVATE winding_cpu_kernels)
+target_link_libraries(winding_input PUBLIC winding_io winding_fields PRIVATE winding_cpu_kernels)

@@ -4,12 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
 #include "host/core/errors.hpp"
 #include "host/core/text.hpp"
 #include "host/input/large_vector.hpp"
+#include "host/input/plane_decoder.hpp"
 #include "host/input/ring_decoder.hpp"
 #include "host/io/npy_values.hpp"
 
@@ -21,25 +23,35 @@ std::unique_ptr<Decoder> decoder_for(const NumberArray& array, const Reading& re
         fmt::format("{} is empty: its shape is {}", array.place, dimensions_text(array.shape)));
   }
   const Meaning& flags = reading.meaning;
-  const Meaning meaning{flags.form != Form::unknown ? flags.form : array.stated.form,
-                        flags.turn ? flags.turn : array.stated.turn,
-                        flags.open ? flags.open : array.stated.open};
+  const Meaning meaning{
+      flags.form != Form::unknown ? flags.form : array.stated.form,
+      flags.turn ? flags.turn : array.stated.turn, flags.open ? flags.open : array.stated.open,
+      flags.kind ? flags.kind : array.stated.kind,
+      flags.components_last ? flags.components_last : array.stated.components_last};
+  if (auto planes = plane_decoder(array, meaning, reading.threads)) return planes;
   return ring_decoder(array, meaning);
 }
 
 std::string input_summary(const std::vector<InputFile>& files) {
-  std::set<int> sites;
+  std::set<std::string> nouns;
   std::set<std::string> forms;
+  std::map<int, std::string> sizes;
+  std::int64_t count = 0;
   for (const InputFile& file : files) {
-    sites.insert(file.fields.shape.sites());
-    forms.insert(file.fields.description);
+    const FieldSet& set = file.fields;
+    const bool is_ring = set.kind == FieldKind::ring;
+    nouns.insert(is_ring ? (set.open ? "open path" : "ring")
+                         : (set.open ? "open " : "periodic ") + kind_name(set.kind) + " field");
+    sizes[set.shape.sites()] =
+        is_ring ? fmt::to_string(set.shape.width)
+                : fmt::format("{} (x) by {} (y)", set.shape.width, set.shape.height);
+    forms.insert(set.description);
+    count += set.count;
   }
-  const FieldSet& last = files.back().fields;
-  return fmt::format("{} of {}{} sites{}, read as {}",
-                     counted(files.back().first + last.count, last.open ? "open path" : "ring"),
-                     sites.size() > 1 ? fmt::format("{} to ", *sites.begin()) : "", *sites.rbegin(),
-                     files.size() > 1 ? fmt::format(" in {} files", files.size()) : "",
-                     fmt::join(forms, " and "));
+  return fmt::format(
+      "{} of {}{} sites{}, read as {}", counted(count, nouns.size() > 1 ? "field" : *nouns.begin()),
+      sizes.size() > 1 ? sizes.begin()->second + " to " : "", sizes.rbegin()->second,
+      files.size() > 1 ? fmt::format(" in {} files", files.size()) : "", fmt::join(forms, " and "));
 }
 
 FieldReader::FieldReader(const fs::path& input, Reading reading, Labels labels)

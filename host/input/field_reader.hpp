@@ -16,9 +16,13 @@ namespace winding {
 struct FieldSet {
   FieldKind kind = FieldKind::ring;
   std::int64_t count = 0;
-  Shape shape;  // of a field; a ring is (2, 1, sites): all Re, then all Im
+  Shape shape;  // of a field, as in kernels/fields/lattice.hpp
   bool open = false;
   std::string description;  // "angles in degrees"
+
+  [[nodiscard]] Lattice lattice() const {
+    return {kind, shape.channels, shape.height, shape.width, open};
+  }
 };
 
 // Turns one array's numbers into fields. Each kind of field has its own.

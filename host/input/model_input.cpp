@@ -66,6 +66,10 @@ ModelInput read_model_input(const fs::path& path, const Reading& reading, int si
   ModelInput input;
   for (FieldBatch batch; reader.next(batch);) {
     const InputFile& file = reader.files().back();
+    if (file.fields.kind != FieldKind::ring) {
+      throw InputError(file.place + " holds " + input_summary({file}) +
+                       ", and this model takes rings");
+    }
     if (file.fields.open) {
       throw InputError(file.place + " is read as open paths, and a model takes closed rings only");
     }

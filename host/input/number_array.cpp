@@ -13,6 +13,7 @@
 
 #include "host/core/errors.hpp"
 #include "host/core/text.hpp"
+#include "host/input/ovf.hpp"
 #include "host/input/table_text.hpp"
 #include "kernels/math/elementary.hpp"
 
@@ -97,9 +98,17 @@ Reading reading_of(const Settings& settings) {
   if (settings.unit == "deg") meaning.turn = 360;
   if (settings.unit == "turn") meaning.turn = 1;
   if (settings.boundary != "auto") meaning.open = settings.boundary == "open";
+  meaning.kind = settings.field_kind();
+  if (settings.component_axis != "auto")
+    meaning.components_last = settings.component_axis == "last";
   if (settings.ring_per == "row") reading.ring_per = Reading::RingPer::row;
   if (settings.ring_per == "column") reading.ring_per = Reading::RingPer::column;
   return reading;
+}
+
+void refuse_shape(const NumberArray& array, const std::string& fault) {
+  throw InputError(fmt::format("{} has shape {}{}, {}", array.place, dimensions_text(array.shape),
+                               array.is_complex ? " of complex numbers" : "", fault));
 }
 
 NumberArray array_in_memory(std::string place, Dimensions shape,
@@ -147,12 +156,14 @@ NumberArray open_numbers(const fs::path& file, const Reading& reading) {
   }
   std::ifstream in(file, std::ios::binary);
   if (!in) fail_to_read(file, errno);
-  std::string start(16, '\0');
+  std::string start(64, '\0');
   start.resize(static_cast<std::size_t>(in.read(start.data(), std::ssize(start)).gcount()));
   refuse_other_formats(start, file);
   const bool is_numpy = start.starts_with("\x93NUMPY") || start.starts_with("PK\x03\x04"sv) ||
                         file.extension() == ".npy" || file.extension() == ".npz";
-  NumberArray array = is_numpy ? numpy_numbers(file, reading) : table_numbers(file, reading);
+  NumberArray array = is_numpy              ? numpy_numbers(file, reading)
+                      : is_ovf(file, start) ? ovf_numbers(file, reading)
+                                            : table_numbers(file, reading);
   if (!reading.shape.empty()) reshape(array, reading.shape);
   return array;
 }

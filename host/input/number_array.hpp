@@ -23,6 +23,8 @@ struct Meaning {
   Form form = Form::unknown;
   std::optional<double> turn;  // a whole turn, in the unit of the angles
   std::optional<bool> open;    // the boundary
+  std::optional<FieldKind> kind;
+  std::optional<bool> components_last;
 };
 
 // The settings of Group::input, parsed.
@@ -53,6 +55,9 @@ struct NumberArray {
   // The file's `charge`, one for each field; empty where it has none. Throws InputError.
   std::function<std::vector<double>()> labels;
 };
+
+// Throws InputError: "PLACE has shape (3, 4), FAULT".
+[[noreturn]] void refuse_shape(const NumberArray& array, const std::string& fault);
 
 // The pieces follow one another. Each is freed once it has been read.
 NumberArray array_in_memory(std::string place, Dimensions shape,

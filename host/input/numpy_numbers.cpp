@@ -87,6 +87,13 @@ NumberArray chosen_array(const ArrayReader& file, const Reading& reading) {
                                file.path().string(), fmt::join(names, ", ")));
 }
 
+// The array `name`, if it is one word, as in the files that we write.
+std::string word_in(const ArrayReader& file, const std::string& name) {
+  if (!file.has(name)) return "";
+  const NpyHeader header = file.header(name);
+  return header.kind == 'U' && header.shape.empty() ? file.read_text(name) : "";
+}
+
 }  // namespace
 
 NumberArray numpy_numbers(const fs::path& path, const Reading& reading) {
@@ -96,6 +103,14 @@ NumberArray numpy_numbers(const fs::path& path, const Reading& reading) {
                      " is a NumPy file");
   }
   NumberArray array = chosen_array(file, reading);
+  if (reading.array.empty() || reading.array == "x") {
+    Settings stated;
+    stated.field = word_in(file, "field");
+    array.stated.kind = stated.field_kind();
+    if (array.stated.kind && reading.shape.empty()) array.stated.components_last = false;
+    if (word_in(file, "boundary") == "open") array.stated.open = true;
+    if (array.stated.kind == FieldKind::u1) array.stated.turn = 2 * kPi;
+  }
   if (file.has("charge")) array.labels = [file] { return file.read<double>("charge").values; };
   return array;
 }

@@ -17,11 +17,6 @@ struct RingLayout {
   cpu::RingOrder order = cpu::RingOrder::angles;
 };
 
-[[noreturn]] void refuse_shape(const NumberArray& array, const std::string& fault) {
-  throw InputError(fmt::format("{} has shape {}{}, {}", array.place, dimensions_text(array.shape),
-                               array.is_complex ? " of complex numbers" : "", fault));
-}
-
 RingLayout layout_of(const NumberArray& array, const Meaning& meaning) {
   using enum cpu::RingOrder;
   Dimensions shape = array.shape;

@@ -37,6 +37,10 @@ class Chooser {
   }
 
   ColumnChoice choose() {
+    if (reading_.columns.empty() && form_ != Form::angle && form_ != Form::pair) {
+      if (const Columns vector = by_axes(); !vector.empty())
+        return {vector, Rows::sites, {Form::vector}};
+    }
     ColumnChoice choice{reading_.columns.empty() ? by_names() : by_flag()};
     for (const auto& [role, column] : {std::pair{Role::ring, &choice.ring},
                                        {Role::site, &choice.site},
@@ -113,6 +117,23 @@ class Chooser {
     return columns;
   }
 
+  // The one set of columns such as mx, my, mz or S_x, S_y, S_z; or none.
+  [[nodiscard]] Columns by_axes() const {
+    std::vector<std::string> names;
+    for (const std::string& name : layout_.names)
+      names.push_back(plain_name(name.substr(0, name.find_first_of(" ([/"))));
+    Columns columns;
+    for (const char* stem : {"m", "m-", "s", "s-", "n", "n-"}) {
+      Columns found;
+      for (const char axis : {'x', 'y', 'z'}) {
+        const auto named = std::find(names.begin(), names.end(), stem + std::string(1, axis));
+        if (named != names.end()) found.push_back(static_cast<std::size_t>(named - names.begin()));
+      }
+      if (found.size() == 3) columns.insert(columns.end(), found.begin(), found.end());
+    }
+    return columns.size() == 3 ? columns : Columns{};
+  }
+
   [[nodiscard]] Columns by_names() const {
     const bool wants_pairs = form_ == Form::pair || form_ == Form::vector;
     Columns angles = wants_pairs ? Columns{} : with_role(numeric_, Role::angle);
@@ -179,7 +200,8 @@ class Chooser {
     } else if (count == 1) {
       if (form_ == Form::pair) refuse("gives one column, and --as pair needs two", "use --columns");
       choice.stated.form = Form::angle;
-    } else if (form_ == Form::vector && !is_wide) {
+    } else if (!is_wide && (form_ == Form::vector ||
+                            reading_.meaning.kind.value_or(FieldKind::ring) != FieldKind::ring)) {
       choice.stated.form = Form::vector;
     } else if (count == 2 && (form_ == Form::pair || (form_ == Form::unknown && angles == 0 &&
                                                       (has_parts || is_picked)))) {
@@ -201,7 +223,9 @@ class Chooser {
           fmt::format("has {} columns that may hold the ring", count),
           fmt::format("pick the angle, or Re and Im, with --columns{}; for many rings of angles, "
                       "say --ring-per column or --ring-per row",
-                      count == 2 && angles == 0 ? ", or say --as pair" : ""));
+                      count == 2 && angles == 0 ? ", or say --as pair"
+                      : count > 2 ? "; for vectors on a plane, give three columns and --shape Y,X,3"
+                                  : ""));
     }
   }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -37,6 +38,14 @@ OutputArray array_view(std::string name, Dimensions shape, std::span<const Numbe
   const std::span<const std::byte> bytes = std::as_bytes(values);
   return {std::move(name), numpy_type<Number>(), std::move(shape), std::ssize(bytes),
           [bytes](std::int64_t offset) { return bytes.subspan(static_cast<std::size_t>(offset)); }};
+}
+
+template <typename Number>
+OutputArray owned_array(std::string name, Dimensions shape, std::vector<Number> values) {
+  const auto held = std::make_shared<const std::vector<Number>>(std::move(values));
+  OutputArray array = array_view<Number>(std::move(name), std::move(shape), *held);
+  array.piece = [held, view = array.piece](std::int64_t offset) { return view(offset); };
+  return array;
 }
 
 // `rows(first, count)` gives the values of those places on the first axis, a few megabytes a call.

@@ -28,6 +28,8 @@ struct Lattice {
   int width = 1;
   bool open = false;  // or periodic
 
+  bool operator==(const Lattice&) const = default;
+
   [[nodiscard]] WINDING_HD std::int64_t sites() const { return std::int64_t{height} * width; }
   [[nodiscard]] WINDING_HD std::int64_t size() const { return channels * sites(); }
   // N, of a cpn field.
