@@ -32,6 +32,7 @@ add_subdirectory(host)
 add_subdirectory(science)
 add_subdirectory(input)
 add_subdirectory(math)
+add_subdirectory(planes)
 
 if(WINDING_HAS_CUDA)
   add_subdirectory(gpu)

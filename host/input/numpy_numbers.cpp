@@ -107,7 +107,6 @@ NumberArray numpy_numbers(const fs::path& path, const Reading& reading) {
     Settings stated;
     stated.field = word_in(file, "field");
     array.stated.kind = stated.field_kind();
-    if (array.stated.kind && reading.shape.empty()) array.stated.components_last = false;
     if (word_in(file, "boundary") == "open") array.stated.open = true;
     if (array.stated.kind == FieldKind::u1) array.stated.turn = 2 * kPi;
   }

@@ -48,6 +48,17 @@ TEST_P(EveryEngine, GeneratedRingsHaveTheReferencesBits) {
   }
 }
 
+TEST_P(EveryEngine, GeneratedPlanesHaveTheReferencesBits) {
+  for (const PlaneRecipe& planes :
+       {PlaneRecipe{FieldKind::o3, 33, 3, false, 4, 0.5F, 1, Split::test},
+        PlaneRecipe{FieldKind::o3, 13, 3, true, 3, 0.2F},
+        PlaneRecipe{FieldKind::cpn, 12, 4, false, 5, 0.3F},
+        PlaneRecipe{FieldKind::u1, 17, 3, false, 3, 0.4F}}) {
+    expect_same(engine->download(engine->draw({.planes = planes}, 0)),
+                judge->download(judge->draw({.planes = planes}, 0)));
+  }
+}
+
 TEST_P(EveryEngine, DeformedStoredRingsHaveTheReferencesBits) {
   Samples samples = random_samples({2, 1, 50}, 13);
   for (const Deformation& deformation : {Deformation{}, Deformation{.global_phase = true},

@@ -5,6 +5,7 @@
 #include "host/input/model_input.hpp"
 #include "host/io/array_writer.hpp"
 #include "tests/input/reading.hpp"
+#include "tests/planes/ovf_files.hpp"
 
 namespace winding::test {
 namespace {
@@ -46,8 +47,9 @@ class Fuzz : public InScratchFolder {
     const char* asked = std::getenv("WINDING_FUZZ_ROUNDS");
     const long rounds = asked != nullptr ? std::atol(asked) : 2000;
     std::vector<Reading> readings(3);
-    for (const char* flags : {"as = 'pair'", "as = 'angle'\nunit = 'deg'", "columns = '2,1'",
-                              "shape = '-1,3'", "ring-per = 'column'", "boundary = 'open'"}) {
+    for (const char* flags :
+         {"as = 'pair'", "as = 'angle'\nunit = 'deg'", "columns = '2,1'", "shape = '-1,3'",
+          "ring-per = 'column'", "boundary = 'open'", "field = 'cpn'", "field = 'u1'"}) {
       readings.push_back(reading_with(flags));
     }
     std::mt19937 random(1);
@@ -89,6 +91,15 @@ TEST_F(Fuzz, DamagedArraysAreReadOrRefusedByName) {
   fuzz({read_file("seed.npz"), npy_bytes("<f4", {3, 2, 4}, bytes_of<float>(numbers), true),
         npy_bytes(">c16", {3, 4}, bytes_of<double>(numbers, true), true),
         npy_bytes("<i2", {24}, bytes_of<std::int16_t>(numbers))});
+}
+
+TEST_F(Fuzz, DamagedPlanesAreReadOrRefusedByName) {
+  const Fields field = random_fields({FieldKind::o3, 3, 2, 4}, 2, true);
+  const std::string numbers = bytes_of<double>(channels_last(field));
+  fuzz({ovf_bytes(field, 2, "Text"), ovf_bytes(field, 2, "Binary 8", "# valuedim: 3\n"),
+        ovf_bytes(field, 1, "Binary 4", "# valuemultiplier: -1\n"),
+        npy_bytes("<f8", {4, 4, 3}, numbers), npy_bytes("<c16", {2, 4, 3}, numbers),
+        npy_bytes("<f8", {2, 4, 3, 2}, numbers)});
 }
 
 }  // namespace
