@@ -1,4 +1,4 @@
-"""Times `winding charge` against NumPy on a large .npy file and a large table."""
+"""Times `winding charge` against NumPy on large files of rings and of O(3) fields."""
 
 import argparse
 import os
@@ -34,8 +34,27 @@ if sys.argv[1].endswith(".npy"):
 np.savez(sys.argv[2], charge=charge, seconds=seconds)
 """
 
+# One diagonal, where winding also works out the other for its verdict.
+NUMPY_PLANE_ROUTE = """
+import sys, time
+import numpy as np
+start = time.perf_counter()
+m = np.load(sys.argv[1])
+m = m if len(m) == 3 else np.moveaxis(m, -1, 0)
+def dot(u, v):
+    return np.einsum("kyx,kyx->yx", u, v)
+a = m / np.sqrt(dot(m, m))
+b, d = np.roll(a, -1, 2), np.roll(a, -1, 1)
+c = np.roll(b, -1, 1)
+total = 0.0
+for u, v in (b, c), (c, d):
+    cross = np.cross(u, v, axis=0)
+    total += np.arctan2(dot(a, cross), 1 + dot(a, u) + dot(u, v) + dot(v, a)).sum(dtype=float)
+np.savez(sys.argv[2], charge=[round(total / (2 * np.pi))], seconds=time.perf_counter() - start)
+"""
+
 # Linux starts a child's peak memory at its parent's, so the files are made by a child too.
-WRITER = "import sys, files; files.write_rings(sys.argv[1], int(sys.argv[2]))"
+WRITER = "import sys, files; files.write_input(sys.argv[1], int(sys.argv[2]))"
 
 
 def write_rings(path: str, size: int) -> None:
@@ -55,6 +74,22 @@ def write_rings(path: str, size: int) -> None:
     np.save(path, np.concatenate([block] * -(-size // block.nbytes)))
 
 
+def write_plane(path: str, side: int) -> None:
+    """A noisy square lattice of skyrmions, with the component axis where the file's name says."""
+    y, x = np.mgrid[:side, :side] * (2 * np.pi * (side // 32) / side)
+    m = np.stack([np.sin(x), np.sin(y), 1 + np.cos(x) + np.cos(y)])
+    m += np.random.default_rng(0).normal(0, 0.1, m.shape)
+    np.save(path, m.astype(np.float32) if "first" in Path(path).name else np.stack(list(m), -1))
+
+
+def is_plane(path: str | Path) -> bool:
+    return Path(path).name.startswith("o3")
+
+
+def write_input(path: str, size: int) -> None:
+    (write_plane if is_plane(path) else write_rings)(path, size)
+
+
 def measured(command: list[str | Path]) -> tuple[float, float]:
     """The seconds and the peak megabytes of a command."""
     start = time.perf_counter()
@@ -71,9 +106,10 @@ def compare(program: Path, path: Path, size: int, repeats: int) -> str:
     os.sync()  # or the program's own sync would wait for this file
     ours, theirs = path.with_name("ours.npz"), path.with_name("theirs.npz")
     runs = [measured([program, "charge", path, "--out", ours]) for _ in range(repeats)]
+    route = NUMPY_PLANE_ROUTE if is_plane(path) else NUMPY_ROUTE
     numpy_seconds = []
     for _ in range(repeats):
-        _, numpy_peak = measured([sys.executable, "-c", NUMPY_ROUTE, path, theirs])
+        _, numpy_peak = measured([sys.executable, "-c", route, path, theirs])
         numpy_seconds.append(float(np.load(theirs)["seconds"]))
     if not np.array_equal(np.load(ours)["charge"], np.load(theirs)["charge"]):
         raise RuntimeError(f"the charges of {path.name} differ from NumPy's")
@@ -81,7 +117,7 @@ def compare(program: Path, path: Path, size: int, repeats: int) -> str:
     path.unlink()
     seconds, peak = min(run[0] for run in runs), max(run[1] for run in runs)
     return (
-        f"| {path.name} | {megabytes:.0f} | {seconds:.2f} | {min(numpy_seconds):.2f} "
+        f"| {path.name} | {megabytes:.0f} | {seconds:.3f} | {min(numpy_seconds):.2f} "
         f"| {min(numpy_seconds) / seconds:.1f}× | {peak:.0f} | {numpy_peak:.0f} |"
     )
 
@@ -91,15 +127,24 @@ def main() -> None:
     add_program_flag(parser)
     parser.add_argument("--array-mb", type=int, default=1000, help="NumPy needs about 6 times this")
     parser.add_argument("--table-mb", type=int, default=100)
+    parser.add_argument("--side", type=int, default=2048, help="of the O(3) fields")
+    parser.add_argument("--only", default="", help="the start of the files' names, such as o3")
     parser.add_argument("--repeats", type=int, default=3, help="the fastest counts")
     flags = parser.parse_args()
+    sizes = {
+        "pairs.npy": flags.array_mb * 10**6,
+        "angles.npy": flags.array_mb * 10**6,
+        "rows.csv": flags.table_mb * 10**6,
+        "column.csv": flags.table_mb * 10**6,
+        "o3-first.npy": flags.side,
+        "o3-last.npy": flags.side,
+    }
     print("| File | MB | winding, s | NumPy, s | Speed-up | winding, peak MB | NumPy, peak MB |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("pairs.npy", "angles.npy", "rows.csv", "column.csv"):
-            megabytes = flags.table_mb if name.endswith(".csv") else flags.array_mb
-            row = compare(flags.winding, Path(folder) / name, megabytes * 10**6, flags.repeats)
-            print(row, flush=True)
+        for name, size in sizes.items():
+            if name.startswith(flags.only):
+                print(compare(flags.winding, Path(folder) / name, size, flags.repeats), flush=True)
 
 
 if __name__ == "__main__":
