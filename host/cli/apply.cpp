@@ -11,6 +11,7 @@
 #include "host/core/text.hpp"
 #include "host/input/model_input.hpp"
 #include "host/io/sample_files.hpp"
+#include "host/science/meter.hpp"
 #include "host/train/engine_setup.hpp"
 #include "host/train/probes.hpp"
 #include "kernels/math/losses.hpp"
@@ -30,14 +31,18 @@ struct Application {
   fs::path out;  // empty without --out
 };
 
-// `next` is the plan that the command applies after the encoder.
+// `next` is the plan that the command applies after the encoder. A network from `discover` stands
+// for both, and holds only a few rings at a time.
 Application prepare(const Invocation& invocation, const Plan& autoencoder, const Plan& next) {
   const Settings settings = invocation.settings();
   const Plan encoder = encoder_of(autoencoder);
   const std::string path = invocation.text("INPUT");
-  Application job{read_model_input(path, reading_of(settings), encoder.input.width)};
+  const bool takes_any_length = autoencoder.loss == Loss::charge_error;
+  Application job{
+      read_model_input(path, reading_of(settings), takes_any_length ? 0 : encoder.input.width)};
   const double floats = encoder.input.size() + 2.0 * encoder.output().size() + next.output().size();
-  const double bytes = static_cast<double>(job.input.count()) * floats * sizeof(float);
+  const double bytes =
+      takes_any_length ? 0 : static_cast<double>(job.input.count()) * floats * sizeof(float);
   job.engine = engine_for(settings, {{{autoencoder}, {next}}, bytes},
                           "split " + path + " into smaller files");
   if (invocation.has("--out")) {
@@ -85,6 +90,9 @@ OutputArray outputs_array(std::string name, Application& job, const Plan& plan,
 
 Output encode(const Invocation& invocation) {
   const auto [plan, weights] = read_model(invocation.text("MODEL")).network;
+  if (plan.loss != Loss::reconstruction) {
+    throw InputError(invocation.text("MODEL") + " is no autoencoder, so it has no feature maps");
+  }
   Application job = prepare(invocation, plan, plan);
   const ProfileRange range("encode");
   Dataset rings;
@@ -103,12 +111,6 @@ Output encode(const Invocation& invocation) {
       fmt::format("Wrote the features and reconstructions of {} to {}\n", counted(count, "ring"),
                   job.out.string())};
 }
-
-// A ring that could not be read keeps these.
-struct Prediction {
-  std::int32_t charge = 0;
-  float confidence = 0;
-};
 
 // The confidence is the softmax's share for the charge.
 std::vector<Prediction> probe_predictions(Engine& engine, const Model& model, Samples rings) {
@@ -133,21 +135,31 @@ std::vector<Prediction> probe_predictions(Engine& engine, const Model& model, Sa
 Output predict(const Invocation& invocation) {
   const std::string path = invocation.text("MODEL");
   const Model model = read_model(path);
-  if (model.probes.empty()) {
+  if (model.network.plan.loss == Loss::mirrored_pair) {
+    throw InputError(path + " gives no charges: no clear levels formed when `discover` trained it");
+  }
+  const bool is_discovered = model.network.plan.loss == Loss::charge_error;
+  if (!is_discovered && model.probes.empty()) {
     throw InputError(path + " has no probe to read charges; train one with `winding probe DIR`");
   }
-  Application job = prepare(invocation, model.network.plan, model.probes.back().network.plan);
+  Application job = prepare(invocation, model.network.plan,
+                            (is_discovered ? model.network : model.probes.back().network).plan);
   const ProfileRange range("predict");
+  // A ring that could not be read keeps a charge and a confidence of 0.
   const auto all = std::make_shared<std::vector<Prediction>>(job.input.count());
   for (RingGroup& group : job.input.groups) {
     const std::vector<Prediction> found =
-        probe_predictions(*job.engine, model, std::move(group.samples));
+        is_discovered ? Meter(*job.engine, model.network).read(group.samples)
+                      : probe_predictions(*job.engine, model, std::move(group.samples));
     for (std::size_t i = 0; i < found.size(); ++i) (*all)[group.numbers[i]] = found[i];
   }
   std::vector<Column> columns{
       {"charge", Column::Entries<std::int32_t>([all](std::int64_t i) { return (*all)[i].charge; })},
       {"confidence",
        Column::Entries<float>([all](std::int64_t i) { return (*all)[i].confidence; })}};
+  if (is_discovered) {
+    columns.push_back({"z", Column::Entries<float>([all](std::int64_t i) { return (*all)[i].z; })});
+  }
   for (const Column& column : fault_columns(job.input)) columns.push_back(column);
   return output_of(
       {job.input.files, columns, Json::object({{"engine", job.engine->name()}}), job.out},

@@ -25,6 +25,11 @@ bool takes(const Command& command, const SettingField& field) {
          std::count(command.single_settings.begin(), command.single_settings.end(), field.name) > 0;
 }
 
+Assignments defaults_of(const Command& command) {
+  if (command.preset.empty()) return {};
+  return {{&find_setting("preset", command.name), command.preset}};
+}
+
 std::string placeholder(const SettingField& field, const SettingValue& value) {
   if (field.kind == SettingField::Kind::path) return "PATH";
   if (!field.choices.empty()) return CLI::detail::join(field.choices, "|");
@@ -45,7 +50,7 @@ void declare(CLI::App& app, const Command& command) {
           ->type_name(option.name.starts_with("--") ? "VALUE" : "");
     }
   }
-  static const Settings defaults = resolve_settings({});
+  const Settings defaults = resolve_settings(defaults_of(command));
   for (const SettingField& field : setting_fields()) {
     if (!takes(command, field)) continue;
     const std::string flag = "--" + field.name;
@@ -73,7 +78,7 @@ void refuse_extras(const CLI::App& app, const Command& command) {
 }
 
 Invocation collect(const CLI::App& app, const Command& command) {
-  Invocation invocation;
+  Invocation invocation{.defaults = defaults_of(command)};
   for (const Option& option : options_of(command)) {
     const CLI::results_t& given = app.get_option(option.name)->results();
     if (given.empty()) continue;

@@ -17,6 +17,7 @@ Assignments Invocation::config() const {
 
 Assignments Invocation::assignments() const {
   Assignments all = config();
+  all.insert(all.begin(), defaults.begin(), defaults.end());
   all.insert(all.end(), flags.begin(), flags.end());
   return all;
 }

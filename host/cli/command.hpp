@@ -25,12 +25,13 @@ struct Option {
 struct Invocation {
   std::map<std::string, std::string> options;  // by Option::name, with --json and --config
   Assignments flags;
+  Assignments defaults;  // the command's own, which the file and the flags beat
 
   [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
   [[nodiscard]] std::string text(const std::string& name, const std::string& otherwise = "") const;
   // Those of the --config file, if there is one.
   [[nodiscard]] Assignments config() const;
-  // Those, then the flags.
+  // The defaults, those, then the flags.
   [[nodiscard]] Assignments assignments() const;
   [[nodiscard]] Settings settings() const { return resolve_settings(assignments()); }
 };
@@ -50,6 +51,7 @@ struct Command {
   std::vector<Option> options;
   Output (*run)(const Invocation&) = nullptr;
   std::vector<std::string> single_settings;  // taken beside the groups
+  std::string preset;                        // in place of the default one
 };
 
 std::vector<Command> all_commands();

@@ -14,6 +14,7 @@ std::vector<Command> all_commands() {
       predict_command(),
       charge_command(),
       smooth_command(),
+      discover_command(),
       resume_command(),
       sweep_command(),
       report_command(),

@@ -13,6 +13,7 @@ Command encode_command();
 Command predict_command();
 Command charge_command();
 Command smooth_command();
+Command discover_command();
 Command resume_command();
 Command sweep_command();
 Command report_command();

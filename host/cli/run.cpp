@@ -1,4 +1,4 @@
-// `winding run`, `train` and `probe`: the paper's experiment, whole or in its two halves.
+// The commands that fill a run folder: `run`, its halves `train` and `probe`, and `discover`.
 #include "host/cli/commands.hpp"
 #include "host/report/run_report.hpp"
 #include "host/train/runs.hpp"
@@ -40,6 +40,18 @@ Command run_command() {
 Command train_command() {
   return starting_command("train", "Train the autoencoder alone",
                           [](const Invocation& invocation) { return start(invocation, "train"); });
+}
+
+Command discover_command() {
+  Command command =
+      starting_command("discover", "Learn the charge with no labels",
+                       [](const Invocation& invocation) { return start(invocation, "discover"); });
+  command.groups = {Group::data, Group::input, Group::discovery};
+  command.single_settings = {"epochs",   "batch",         "lr",         "optimizer",
+                             "schedule", "eval-every",    "data",       "holdout",
+                             "init",     "profile-steps", "no-controls"};
+  command.preset = "discover";
+  return command;
 }
 
 Command probe_command() {

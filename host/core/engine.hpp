@@ -47,7 +47,14 @@ struct Source {
 
   [[nodiscard]] Shape shape() const;  // of a sample once it is deformed
   [[nodiscard]] std::int64_t count() const {
-    return stored ? stored->count : planes.any() ? planes.count : rings.count();
+    return (stored         ? stored->count
+            : planes.any() ? planes.count
+                           : rings.count()) *
+           deformation.copies;
+  }
+  // Whether what is drawn from it can share the stored samples' charges, or their lack of any.
+  [[nodiscard]] bool keeps_charges() const {
+    return stored && (deformation.copies == 1 || !stored->charges);
   }
   [[nodiscard]] Feed feed(std::uint64_t seed) const;
 };

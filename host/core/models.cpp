@@ -86,6 +86,23 @@ Plan summing_probe_plan(Shape features, int width, int stride, int lowest_charge
   return plan.dense("scores", {highest_charge - lowest_charge + 1});
 }
 
+Plan discovery_plan(int sites, int width) {
+  Plan plan{.input = {2, 1, sites}, .loss = Loss::charge_error};
+  plan.convolution("conv1", width, ring_window(8, 2)).relu();
+  plan.convolution("conv2", ceil_div(4 * width, 3), ring_window(4, 2)).relu();
+  plan.convolution("conv3", width, ring_window(5)).relu();
+  plan.convolution("conv4", width, {}).relu();
+  return plan.convolution("density", 1, {}).sum_sites();
+}
+
+Plan paired(const Plan& discovery) {
+  Plan plan = discovery.prefix(discovery.layers.size() - 1);
+  plan.loss = Loss::mirrored_pair;
+  plan.input.height = 2;
+  for (Layer& layer : plan.layers) layer.in.height = layer.out.height = 2;
+  return plan;
+}
+
 std::vector<float> initial_weights(const Plan& plan, std::uint64_t seed) {
   constexpr float kConvolutionBias = 0.1F;  // keeps every filter active at first
   std::vector<float> parameters(plan.parameter_count());

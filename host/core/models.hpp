@@ -40,6 +40,15 @@ Plan probe_plan(Shape features, int width, int lowest_charge, int highest_charge
 Plan summing_probe_plan(Shape features, int width, int stride, int lowest_charge,
                         int highest_charge);
 
+inline constexpr int kDiscoveryStride = 4;  // sites for each site of the density
+
+// Circular convolutions that end in a "density", whose sum over the sites is one number z. The
+// weights fit every length that is a multiple of the stride.
+Plan discovery_plan(int sites, int width);
+
+// The same weights on two views at once, with the sums left to Loss::mirrored_pair.
+Plan paired(const Plan& discovery);
+
 // A circular window along a ring.
 Window ring_window(int width, int stride = 1, int dilation = 1);
 

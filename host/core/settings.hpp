@@ -91,6 +91,12 @@ struct Settings {
   int probe_copies = 1;
   bool no_controls = false;
 
+  int discovery_width = 24;
+  double bend = 0.028;
+  double added_noise = 0.06;
+  std::int64_t least_epoch_rings = 63000;
+  int sharpen_epochs = 8;
+
   // These four are the file's where there is one, and the generator's otherwise.
   [[nodiscard]] int ring_sites() const { return data_facts ? data_facts->sites : sites; }
   [[nodiscard]] int largest_charge() const {
@@ -124,7 +130,7 @@ struct Settings {
 
 // A command offers the flags of the groups that it names. `machine` settings change no result but
 // for an engine's rounding, and `probe` settings leave the autoencoder as it is.
-enum class Group { general, machine, data, input, smoothing, model, training, probe };
+enum class Group { general, machine, data, input, smoothing, model, training, probe, discovery };
 
 // As `field` names it: "o3".
 std::string kind_name(FieldKind kind);

@@ -83,6 +83,15 @@ const std::vector<SettingField>& setting_fields() {
     {"probe-copies", probe, &S::probe_copies,
      "Enlarge the probes' training set by this factor", 1, 1000},
     {"no-controls", probe, &S::no_controls, "Leave out the controls"},
+
+    {"discovery-width", discovery, &S::discovery_width, "Filters in a convolution", 1, 1024},
+    {"bend", discovery, &S::bend,
+     "The typical slope of the smooth waves added to each view, in turns a site", 0, 0.25},
+    {"added-noise", discovery, &S::added_noise, "The site noise added to each view, in turns", 0, 1},
+    {"least-epoch-rings", discovery, &S::least_epoch_rings,
+     "An epoch repeats a small set until it has this many rings", 1, 1e9},
+    {"sharpen-epochs", discovery, &S::sharpen_epochs,
+     "Passes in which the network learns its own surest answers", 0, 1e6},
   };
   // clang-format on
   return fields;
@@ -104,6 +113,8 @@ std::string group_title(Group group) {
       return "Model";
     case Group::training:
       return "Training";
+    case Group::discovery:
+      return "Discovery";
     case Group::probe:
       break;
   }

@@ -33,7 +33,8 @@ std::vector<Tensor> tensors_of(const Plan& plan, const std::string& prefix) {
     if (layer.kind == LayerKind::convolution) {
       const auto [height, width] = layer.window.size;
       shape = {outputs, layer.in.channels, height, width};
-      if (layer.in.height == 1 && height == 1) shape.erase(shape.begin() + 2);
+      const bool is_ring = layer.in.height == 1 || plan.loss == Loss::mirrored_pair;
+      if (is_ring && height == 1) shape.erase(shape.begin() + 2);
     }
     const std::string name = prefix + layer.name;
     tensors.push_back({name + ".weight", shape, layer.offset, layer.weight_count()});

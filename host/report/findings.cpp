@@ -157,6 +157,10 @@ TextRows comparison_rows(const Json& results, const std::string& group, const st
   const std::optional<Score> probe = probe_score(results);
   if (scores.empty() || !probe) return {};
   scores.insert(scores.begin(), *probe);
+  return score_rows(title, scores);
+}
+
+TextRows score_rows(const std::string& title, const std::vector<Score>& scores) {
   TextRows rows{{title, "Right", "95% interval"}};
   for (const Score& score : scores) {
     rows.push_back({score.label, percent(score.value), interval_text(score)});

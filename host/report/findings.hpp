@@ -37,6 +37,7 @@ std::vector<Score> scores_of(const Json& results, const std::string& group);
 // Of the probe that reads every filter.
 std::optional<Score> probe_score(const Json& results);
 
+TextRows score_rows(const std::string& title, const std::vector<Score>& scores);
 TextRows accuracy_rows(const Json& results);
 // The probe's score, then the group's. Empty if the group is not there.
 TextRows comparison_rows(const Json& results, const std::string& group, const std::string& title);

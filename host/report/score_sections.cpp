@@ -113,26 +113,23 @@ Section accuracy_section(const Json& results, const Json& analysis) {
   return section;
 }
 
-Section loss_section(const std::vector<EpochRecord>& epochs) {
+Section loss_section(const std::vector<EpochRecord>& epochs, const LossWords& words) {
   constexpr std::size_t kMostMarkedEpochs = 50;
-  Section section{"Training (the paper's Fig. 7)"};
+  Section section{words.section};
   if (epochs.empty()) return section;
   const Mark mark = epochs.size() <= kMostMarkedEpochs ? Mark::line_and_points : Mark::line;
-  Series train{"training set, dropout on", mark};
-  Series test{"test set, dropout off", mark};
+  Series train{words.train, mark};
+  Series test{words.test, mark};
   for (const EpochRecord& epoch : epochs) {
     train.x.push_back(static_cast<double>(train.x.size() + 1));
     train.y.push_back(epoch.train_loss);
     test.y.push_back(epoch.test_loss);
   }
   test.x = train.x;
-  section.panels.push_back({{"loss",
-                             "The autoencoder's loss",
-                             {.label = "epoch", .lowest = 0},
-                             {.label = "mean squared error"},
-                             {train, test}},
-                            "The training loss is the mean over the epoch, and the test loss is "
-                            "taken at its end."});
+  section.panels.push_back(
+      {{"loss", words.title, {.label = "epoch", .lowest = 0}, {.label = words.axis}, {train, test}},
+       "The training loss is the mean over the epoch, and the test loss is "
+       "taken at its end."});
   return section;
 }
 

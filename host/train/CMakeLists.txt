@@ -1,5 +1,6 @@
 add_library(winding_train STATIC
   crews.cpp
+  discovery.cpp
   engine_setup.cpp
   experiment.cpp
   launcher.cpp

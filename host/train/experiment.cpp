@@ -21,6 +21,7 @@ double Demands::model_bytes() const {
 Experiment experiment_for(const Settings& settings) {
   const std::string& command = settings.command;
   if (command == "run" || command == "train" || command == "probe") return ring_experiment();
+  if (command == "discover") return discovery_experiment();
   throw InputError("config.toml has command = \"" + command +
                    "\", which is no command that trains");
 }

@@ -30,4 +30,7 @@ Experiment experiment_for(const Settings& settings);
 // The paper's: an autoencoder on rings (`train`), its probes (`probe`), or both (`run`).
 Experiment ring_experiment();
 
+// The charge with no labels (`discover`).
+Experiment discovery_experiment();
+
 }  // namespace winding

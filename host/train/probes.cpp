@@ -1,7 +1,6 @@
 #include "host/train/probes.hpp"
 
 #include <cmath>
-#include <utility>
 
 #include "host/core/profile_range.hpp"
 
@@ -15,29 +14,17 @@ Plan probe_plan(const Settings& settings, Shape features) {
   return summing_probe_plan(features, settings.probe_width, stride, -top, top);
 }
 
-Dataset probe_training_rings(TrainingRun& run, const Dataset& train,
-                             std::optional<RingRecipe> recipe) {
+Dataset probe_training_rings(TrainingRun& run, const Dataset& train) {
   constexpr std::uint64_t kStream = 2000;
   const Settings& settings = run.settings();
   if (!settings.augment && settings.probe_copies == 1) return train;
   const ProfileRange range("generate");
-  Engine& engine = run.engine();
-  const std::uint64_t seed = derived_seed(static_cast<std::uint64_t>(settings.seed), kStream);
-  if (recipe) {
-    recipe->per_pattern *= settings.probe_copies;
-    return engine.draw({.rings = *recipe, .deformation = settings.augmentation()}, seed);
-  }
-  Samples copies = engine.download(train);
-  const std::int64_t count = settings.probe_copies * train.count;
-  const auto repeat = [](auto& values, std::size_t size) {
-    const std::size_t period = values.size();
-    values.resize(size);
-    for (std::size_t i = period; i < size; ++i) values[i] = values[i - period];
-  };
-  repeat(copies.values, count * train.shape.size());
-  repeat(copies.charges, count);
-  return engine.draw(
-      {.stored = engine.upload(std::move(copies)), .deformation = settings.augmentation()}, seed);
+  Source source{.deformation = settings.augmentation()};
+  source.deformation.copies = settings.probe_copies;
+  if (settings.data_facts) source.stored = train;
+  source.rings = settings.kept_rings(Split::train);
+  return run.engine().draw(source,
+                           derived_seed(static_cast<std::uint64_t>(settings.seed), kStream));
 }
 
 Scaling standardiser(const Moments& moments, Shape shape, int channels) {
@@ -60,7 +47,9 @@ Probe train_probe(TrainingRun& run, const std::string& name, const Dataset& feat
                 .batch = settings.probe_batch,
                 .optimizer = {Method::adam, Schedule::one_cycle, settings.probe_lr},
                 .seed = derived_seed(static_cast<std::uint64_t>(settings.seed), stream)};
-  return {scaling, {job.plan, run.train({name, job, settings.probe_epochs}).trainer.weights}};
+  const Phase phase{
+      .name = name, .job = job, .epochs = settings.probe_epochs, .rate_flag = "--probe-lr"};
+  return {scaling, {job.plan, run.train(phase).trainer.weights}};
 }
 
 Dataset probe_scores(Engine& engine, const Probe& probe, const Dataset& features) {

@@ -1,7 +1,6 @@
 // Probes: small classifiers that read the charge from frozen features.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,9 +12,8 @@ namespace winding {
 Plan probe_plan(const Settings& settings, Shape features);
 
 // The labelled rings that probes and controls train on: `train`, as `augment` and `probe-copies`
-// change it. More rings come from `recipe`, if it made them, or else are augmented copies.
-Dataset probe_training_rings(TrainingRun& run, const Dataset& train,
-                             std::optional<RingRecipe> recipe);
+// change it. The generator gives new rings, and a user's are repeated.
+Dataset probe_training_rings(TrainingRun& run, const Dataset& train);
 
 // Standardises the first `channels` channels of samples of `shape`, whose moments these are.
 Scaling standardiser(const Moments& moments, Shape shape, int channels);

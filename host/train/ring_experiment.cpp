@@ -59,7 +59,7 @@ double obtain_autoencoder(TrainingRun& run, const Dataset& train, const Dataset&
     network.weights = read_weights(run.folder().model(), network.plan);
     return measured();
   }
-  Phase phase{.name = kMainPhase,
+  Phase phase{.name = main_phase(settings),
               .job = {.plan = network.plan,
                       .source = {.rings = settings.rings(Split::train),
                                  .deformation = settings.augmentation()},
@@ -130,9 +130,7 @@ Json perform(TrainingRun& run) {
                 "and the shortcut tests, and `winding predict` could use its model. `winding "
                 "discover` finds the charges with no labels.");
   } else {
-    std::optional<RingRecipe> recipe;
-    if (rings.recipe) recipe = settings.kept_rings(Split::train);
-    rings.train = probe_training_rings(run, rings.train, recipe);
+    rings.train = probe_training_rings(run, rings.train);
     add_probes(run, rings.train, rings.test, model, results);
     if (rings.test.count == 0) results.set("note", "With --holdout 0 nothing is scored.");
   }

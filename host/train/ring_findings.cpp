@@ -66,14 +66,7 @@ void add_shares(TrainingRun& run, const RingSets& rings, const Model& model, Jso
   Engine& engine = run.engine();
   Json intervals = Json::object();
   const auto add = [&](const char* group, const std::vector<NamedShare>& shares) {
-    Json values = Json::object();
-    Json ends = Json::object();
-    for (const auto& [name, share] : shares) {
-      values.set(name, share.value());
-      ends.set(name, share.interval());
-    }
-    results.set(group, values);
-    intervals.set(group, ends);
+    record_shares(group, shares, results, intervals);
   };
   std::vector<NamedShare> probes;
   const Json accuracy = results.at("accuracy");

@@ -24,7 +24,7 @@ std::unique_ptr<Engine> prepare(Checkpoint& checkpoint, const RunHooks& hooks) {
   Settings& settings = checkpoint.settings;
   const Demands demands = experiment_for(settings).demands(settings);
   if (!settings.init.empty() && settings.command != "probe" &&
-      !checkpoint.phases.contains(kMainPhase)) {
+      !checkpoint.phases.contains(main_phase(checkpoint.settings))) {
     read_weights(settings.init, demands.needs.front().plan);
   }
   auto engine = engine_for(
@@ -117,13 +117,14 @@ Settings with_changes(const Settings& stored, const Assignments& changes) {
 }
 
 void drop_later_phases(Checkpoint& checkpoint) {
-  std::erase_if(checkpoint.phases, [](const auto& phase) { return phase.first != kMainPhase; });
+  std::erase_if(checkpoint.phases,
+                [&](const auto& phase) { return phase.first != main_phase(checkpoint.settings); });
 }
 
 void extend(Checkpoint& checkpoint, Settings& wanted) {
   if (wanted.command == "probe") wanted.command = "run";
   drop_later_phases(checkpoint);
-  const auto found = checkpoint.phases.find(kMainPhase);
+  const auto found = checkpoint.phases.find(main_phase(checkpoint.settings));
   if (found == checkpoint.phases.end()) return;
   PhaseState& phase = found->second;
   phase.finished = false;
@@ -228,7 +229,10 @@ Json probe_run(const RunFolder& folder, const Assignments& changes) {
   const FolderLock lock(folder.path);
   Checkpoint checkpoint = stored_state(folder);
   const Settings stored = stored_settings(folder, checkpoint);
-  const auto main = checkpoint.phases.find(kMainPhase);
+  if (stored.command == "discover") {
+    throw InputError(folder.path.string() + " holds a run of `discover`, which has no probes");
+  }
+  const auto main = checkpoint.phases.find(main_phase(checkpoint.settings));
   if (!fs::exists(folder.model()) || stored.epochs != checkpoint.settings.epochs ||
       (main != checkpoint.phases.end() && !main->second.finished)) {
     throw InputError("the autoencoder has not finished training; first run: " +

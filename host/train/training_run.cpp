@@ -84,12 +84,13 @@ class TrainingRun::Loop {
     capture.reset();
     state_.finished = true;
     record();
-    if (phase_.name == kMainPhase) run_.save();
+    if (is_main()) run_.save();
     rewrite_metrics();  // synced, unlike the lines that were appended
     if (last_step_ > 0) progress_.finish(detail());
   }
 
  private:
+  [[nodiscard]] bool is_main() const { return phase_.name == main_phase(run_.settings()); }
   [[nodiscard]] std::int64_t last_step() const {
     const std::int64_t all = phase_.epochs * batches_.per_epoch();
     const std::int64_t limit = run_.settings().profile_steps;
@@ -141,7 +142,7 @@ class TrainingRun::Loop {
   // Between two calls to the engine: the places where a run may be saved or stopped.
   void pause() {
     if (progress_.due()) progress_.show(samples_before(step_), detail());
-    if (run_.hooks_.on_progress && phase_.name == kMainPhase) {
+    if (run_.hooks_.on_progress && is_main()) {
       run_.hooks_.on_progress(samples_before(step_) / samples_before(last_step_));
     }
     const bool stopping = stop_signal() != 0;
@@ -165,12 +166,12 @@ class TrainingRun::Loop {
     throw Diverged(fmt::format(
         "the {} diverged: its {} stopped being finite by step {}, in epoch {}; lower the rate ({})",
         phase_.name, what, step_, batches_.epoch(std::max<std::int64_t>(step_ - 1, 0)) + 1,
-        phase_.name == kMainPhase ? "--lr" : "--probe-lr"));
+        phase_.rate_flag));
   }
 
   // Epochs that were logged after the checkpoint will be trained, and logged, again.
   void rewrite_metrics() {
-    if (phase_.name != kMainPhase) return;
+    if (!is_main()) return;
     std::string text;
     for (std::size_t i = 0; i < state_.epochs.size(); ++i) {
       text += metrics_line(i + 1, state_.epochs[i]);

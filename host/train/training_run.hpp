@@ -15,14 +15,17 @@ namespace winding {
 
 // A run's first network. Its epochs are the lines of metrics.jsonl, `epochs` sets its length, and
 // every other phase is taken to depend on it.
-inline const std::string kMainPhase = "autoencoder";
+inline std::string main_phase(const Settings& settings) {
+  return settings.command == "discover" ? "pairs" : "autoencoder";
+}
 
 struct Phase {
   std::string name;  // unique in the run: its key in the checkpoint, and its label on screen
   Job job;           // train() sets the optimizer's total_steps
   int epochs = 0;
   std::function<std::vector<float>()> first_weights;  // by default, initial_weights(plan, seed)
-  std::optional<Dataset> test;  // its loss is measured every `eval-every` epochs, and at the end
+  std::optional<Dataset> test;     // its loss is measured every `eval-every` epochs, and at the end
+  const char* rate_flag = "--lr";  // to lower, if it diverges
 };
 
 // What differs between a single run and a sweep's member.

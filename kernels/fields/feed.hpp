@@ -18,17 +18,19 @@ struct Deformation {
   float site_noise = 0;  // turns
   // A sample becomes (2, 2, sites): the ring deformed twice, the second view also conjugated.
   bool mirrored_pair = false;
+  int copies = 1;  // makes an epoch this many times as long; each copy is deformed anew
 
   [[nodiscard]] WINDING_HD int views() const { return mirrored_pair ? 2 : 1; }
   [[nodiscard]] WINDING_HD bool any() const {
-    return global_phase || cyclic_shift || modes > 0 || site_noise > 0 || mirrored_pair;
+    return global_phase || cyclic_shift || modes > 0 || site_noise > 0 || mirrored_pair ||
+           copies > 1;
   }
 };
 
 // The pointers are in the memory of whichever processor reads the feed.
 struct Feed {
-  const float* values = nullptr;          // (count, stored_size), or null to generate
-  const std::int32_t* charges = nullptr;  // (count), or null
+  const float* values = nullptr;          // (count/copies, stored_size), or null to generate
+  const std::int32_t* charges = nullptr;  // (count/copies), or null
   std::int64_t count = 0;                 // samples in an epoch
   int sample_size = 0;
   RingRecipe rings;
@@ -38,6 +40,9 @@ struct Feed {
   std::uint64_t seed = 0;   // of the deformations and the masks
 
   [[nodiscard]] WINDING_HD int stored_size() const { return sample_size / deformation.views(); }
+  [[nodiscard]] WINDING_HD const float* stored(std::int64_t index) const {
+    return values + index / deformation.copies * stored_size();
+  }
   // Whether a sample can be read where it lies.
   [[nodiscard]] WINDING_HD bool is_plain() const {
     return values != nullptr && !deformation.any() && masking.share == 0;
@@ -51,7 +56,7 @@ struct Feed {
   [[nodiscard]] WINDING_HD std::int32_t charge(std::int64_t epoch, std::int64_t index) const {
     if (makes_planes()) return planes.charge(serial(epoch, index));
     if (values == nullptr) return rings.pattern_of(serial(epoch, index)).charge();
-    return charges != nullptr ? charges[index] : 0;
+    return charges != nullptr ? charges[index / deformation.copies] : 0;
   }
 };
 
@@ -98,7 +103,7 @@ WINDING_HD void fill_ring(const Feed& feed, std::int64_t epoch, std::int64_t ind
   const int shift = draw_deformation(feed, serial, static_cast<std::uint32_t>(view), lane, re);
   const auto shifted = [=](int i) { return i + shift < sites ? i + shift : i + shift - sites; };
   if (feed.values != nullptr) {
-    const float* stored = feed.values + index * feed.stored_size();
+    const float* stored = feed.stored(index);
     for (int i = lane.first; i < sites; i += lane.stride) {
       const Phasor z = product({stored[shifted(i)], stored[sites + shifted(i)]}, phasor_of(re[i]));
       re[i] = z.re;

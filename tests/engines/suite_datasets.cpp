@@ -61,8 +61,10 @@ TEST_P(EveryEngine, GeneratedPlanesHaveTheReferencesBits) {
 
 TEST_P(EveryEngine, DeformedStoredRingsHaveTheReferencesBits) {
   Samples samples = random_samples({2, 1, 50}, 13);
-  for (const Deformation& deformation : {Deformation{}, Deformation{.global_phase = true},
-                                         Deformation{.cyclic_shift = true}, kEveryDeformation}) {
+  for (const Deformation& deformation :
+       {Deformation{}, Deformation{.site_noise = 0.1F, .copies = 3},
+        Deformation{.global_phase = true}, Deformation{.cyclic_shift = true},
+        Deformation{.mirrored_pair = true, .copies = 2}, kEveryDeformation}) {
     const auto drawn_on = [&](Engine& owner) {
       const Dataset stored = owner.upload(samples).slice(1, 12);
       return owner.download(owner.draw({.stored = stored, .deformation = deformation}, 4));

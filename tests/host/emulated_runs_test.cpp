@@ -35,7 +35,7 @@ TEST_F(EmulatedRun, AGpuErrorIsNamedAndTheRunResumesToTheSameBits) {
     const auto broken = [] { start("broken", failing_with(cudaErrorECCUncorrectable)); };
     EXPECT_TRUE(refuses<RunError>("cudaErrorECCUncorrectable", broken));
   }
-  EXPECT_EQ(read_checkpoint("broken/checkpoint.npz").phases.at(kMainPhase).epochs.size(), 2U);
+  EXPECT_EQ(read_checkpoint("broken/checkpoint.npz").phases.at("autoencoder").epochs.size(), 2U);
   resume_run({"broken"}, {});
   EXPECT_TRUE(same_run("whole", "broken"));
 }

@@ -45,7 +45,7 @@ TEST_F(Training, AnEpochCutIntoCallsResumesInItsMiddleAndLosesNoWork) {
   const std::string toml = "checkpoint-seconds = 0\nepochs = 1\nbatch = 1\nper-pattern = 1200";
   start("whole", toml, kQuiet, "train");
   EXPECT_THROW(start("broken", toml, failing_after(1), "train"), RunError);
-  const PhaseState saved = read_checkpoint("broken/checkpoint.npz").phases.at(kMainPhase);
+  const PhaseState saved = read_checkpoint("broken/checkpoint.npz").phases.at("autoencoder");
   EXPECT_TRUE(saved.epochs.empty());
   std::int64_t steps_after = 0;
   resume_run({"broken"}, {}, {true, [&](Engine&, Trainer& trainer, std::int64_t steps) {

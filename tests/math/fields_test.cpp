@@ -1,6 +1,7 @@
 // Holds the ring generator to the paper's equations 4 to 6, and deformations to their topology.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <complex>
 #include <map>
 
@@ -155,6 +156,20 @@ TEST(Deformations, APairHoldsTwoDifferentViewsOfOppositeCharge) {
     ASSERT_EQ(first, ring_of(single, n));
     ASSERT_NE(second[0], std::conj(first[0]));
     ASSERT_EQ(winding_number(second), -single.rings.pattern_of(n).charge());
+  }
+}
+
+TEST(Deformations, CopiesOfAStoredRingKeepItsChargeAndAreDeformedApart) {
+  const auto values = std::make_shared<std::array<float, 4>>(std::array{1.0F, 0.0F, 2.0F, 0.0F});
+  const auto charges = std::make_shared<std::array<std::int32_t, 2>>(std::array{7, -3});
+  const Source source{
+      .stored = Dataset{{2, 1, 1}, 2, {values, values->data()}, {charges, charges->data()}},
+      .deformation = {.global_phase = true, .copies = 3}};
+  ASSERT_EQ(source.count(), 6);
+  for (std::int64_t n = 0; n < 6; ++n) {
+    EXPECT_EQ(source.feed(5).charge(0, n), n < 3 ? 7 : -3);
+    EXPECT_NEAR(std::abs(ring_of(source, n)[0]), n < 3 ? 1 : 2, 1e-5);
+    EXPECT_NE(ring_of(source, n), ring_of(source, (n + 1) % 6));
   }
 }
 

@@ -33,13 +33,13 @@ class CpuEngine final : public Engine {
   Dataset draw(const Source& source, std::uint64_t seed) override {
     const Feed feed = source.feed(seed);
     const std::shared_ptr<float> values = cpu::allocate(feed.count * feed.sample_size);
-    std::vector<std::int32_t> charges(source.stored ? 0 : feed.count);
+    std::vector<std::int32_t> charges(source.keeps_charges() ? 0 : feed.count);
     cpu::run_items(threads_, feed.count, [&](std::int64_t n, int /*share*/) {
       kernels_.fill(feed, 0, n, values.get() + n * feed.sample_size);
-      if (!source.stored) charges[n] = feed.charge(0, n);
+      if (!charges.empty()) charges[n] = feed.charge(0, n);
     });
     return {source.shape(), feed.count, values,
-            source.stored ? source.stored->charges : adopt(std::move(charges))};
+            source.keeps_charges() ? source.stored->charges : adopt(std::move(charges))};
   }
 
   Dataset upload(Samples samples) override {

@@ -182,7 +182,7 @@ class CpuTrainer final : public Trainer {
       tile = run_of(step, step.share).first;
     }
     for_samples(step, tile, [&](int /*row*/, std::int64_t /*epoch*/, std::int64_t index) {
-      networks_[step.share].expect(feed_.values + index * feed_.stored_size());
+      networks_[step.share].expect(feed_.stored(index));
     });
   }
 

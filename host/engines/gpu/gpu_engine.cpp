@@ -42,11 +42,11 @@ Dataset GpuEngine::draw(const Source& source, std::uint64_t seed) {
   const ProfileRange range("draw");
   stream_->enter();
   DeviceBuffer<float> values(*stream_, feed.count * feed.sample_size);
-  DeviceBuffer<std::int32_t> charges(*stream_, source.stored ? 0 : feed.count);
+  DeviceBuffer<std::int32_t> charges(*stream_, source.keeps_charges() ? 0 : feed.count);
   gather(feed, {.rows = feed.count, .shuffled = false}, values.data(), charges.data());
   stream_->wait("generating samples");
   return {source.shape(), feed.count, std::move(values).share(),
-          source.stored ? source.stored->charges : std::move(charges).share()};
+          source.keeps_charges() ? source.stored->charges : std::move(charges).share()};
 }
 
 Dataset GpuEngine::upload(Samples samples) {
