@@ -44,7 +44,8 @@ double step_of(const Meter& meter, const Samples& rings, std::span<const double>
 
 std::string Levels::doubt() const {
   const auto count = static_cast<double>(others);
-  if (spacing == 0) return "z does not respond to a turn of the phase";
+  if (spacing == 0)
+    return "z does not respond to a turn of the phase, as for a single sector or pure noise";
   if (count < kLeastOthers * static_cast<double>(rings)) {
     return fmt::format("{} of {} rings lie on one level, as for a single sector", rings - others,
                        rings);

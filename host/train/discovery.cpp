@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::int64_t kMostFittedRings = 32768;  // that place the levels, and are sharpened on
 constexpr std::int64_t kMostTestPairs = 2016;
+constexpr std::int64_t kFewestVariedRings = 2048;
 constexpr int kSharpeningBatch = 64;
 
 enum Stream : std::uint64_t { kTestPairs = 3001, kShaking, kSharpening, kShortcuts };
@@ -49,8 +50,9 @@ Demands demands(const Settings& settings) {
   const Plan plan = single_plan(settings);
   const std::int64_t stored = settings.stored_rings();
   const std::int64_t most_rows = std::max(stored, settings.least_epoch_rings) + stored;
-  // Two sets, a stretched or deformed copy of one, and the sample in its several forms.
-  const auto rings = static_cast<double>(3 * stored + 6 * std::min(stored, kMostFittedRings));
+  // Two sets, the varied copy of one as it is made, and the sample in its several forms.
+  const auto rings =
+      static_cast<double>(5 * stored + kFewestVariedRings + 6 * std::min(stored, kMostFittedRings));
   return {{{paired(plan), static_cast<int>(std::min<std::int64_t>(settings.batch, most_rows))},
            {plan, kSharpeningBatch}},
           rings * plan.input.size() * sizeof(float)};
@@ -64,13 +66,32 @@ Samples unlabelled_sample(Engine& engine, Dataset rings, std::int64_t most) {
   return sample;
 }
 
+// Each ring with a few whole turns more or fewer, and with several such if there are under
+// `wanted`. The loss is not told how many. Without them, rings that are mostly in sector 0 leave so
+// little to learn that z dies away.
+Samples with_varied_turns(const Samples& rings, std::int64_t wanted) {
+  constexpr int kSitesPerTurn = 40;
+  const int most = std::max(rings.shape.width / kSitesPerTurn, 1);
+  const int kinds = 2 * most + 1;
+  Samples all{rings.shape};
+  std::vector<std::int32_t> turns;
+  do {
+    all.values.insert(all.values.end(), rings.values.begin(), rings.values.end());
+    for (std::int64_t n = 0; n < rings.count(); ++n) {
+      const RandomBits bits = random_bits(0, Purpose::deformation, turns.size(), 0);
+      turns.push_back(static_cast<int>(uniform_below(bits.x, kinds)) - most);
+    }
+  } while (all.count() + rings.count() <= wanted);
+  return twisted(std::move(all), turns);
+}
+
 // Returns the test loss, or NaN with no test rings.
 double train_on_pairs(TrainingRun& run, const UserData& rings, TrainedNetwork& network) {
   const Settings& settings = run.settings();
   Engine& engine = run.engine();
-  Dataset train = rings.train;
-  train.charges = nullptr;
-  if (train.shape != network.plan.input) train = engine.upload(stretched(engine.download(train)));
+  const Dataset train =
+      engine.upload(with_varied_turns(unlabelled_sample(engine, rings.train, rings.train.count),
+                                      std::min(settings.least_epoch_rings, kFewestVariedRings)));
   Deformation views = deformation_for(settings, settings.bend, train.count);
   views.mirrored_pair = true;
   const Source source{.stored = train, .deformation = views};
@@ -82,7 +103,8 @@ double train_on_pairs(TrainingRun& run, const UserData& rings, TrainedNetwork& n
   Phase phase{.name = main_phase(settings), .job = job, .epochs = settings.epochs};
   if (rings.test.count > 0) {
     views.copies = 1;
-    const Dataset test = engine.upload(unlabelled_sample(engine, rings.test, kMostTestPairs));
+    const Dataset test =
+        engine.upload(with_varied_turns(unlabelled_sample(engine, rings.test, kMostTestPairs), 0));
     phase.test =
         engine.draw({.stored = test, .deformation = views}, seed_for(settings, kTestPairs));
   }

@@ -145,5 +145,25 @@ TEST_F(Commands, TheManualNamesEverySetting) {
   }
 }
 
+TEST_F(Commands, ADiscoveredModelPredictsRingsOfOtherLengthsAndHasNoFeatures) {
+  ASSERT_TRUE(succeeds(
+      winding("discover --out found --sites 32 --max-segments 1 --per-pattern 50 --noise 0.02 "
+              "--discovery-width 12 --least-epoch-rings 2400 --sharpen-epochs 2 --engine cpu")));
+  ASSERT_TRUE(succeeds(winding(
+      "generate --out long.npz --sites 203 --max-segments 2 --per-pattern 1 --noise 0.02")));
+  EXPECT_EQ(winding("predict found long.npz --json").json().at("charge").dump(),
+            "[0,1,-1,2,0,0,-2]");
+  EXPECT_TRUE(exits(winding("encode found long.npz --out f.npz"), 2, "no autoencoder"));
+  EXPECT_TRUE(exits(winding("probe found"), 2, "has no probes"));
+}
+
+TEST_F(Commands, ADiscoveryWithNoLevelsSaysSoAndPredictsNothing) {
+  const Outcome outcome = tiny("discover --out none --max-segments 0 --least-epoch-rings 200");
+  ASSERT_TRUE(succeeds(outcome));
+  EXPECT_TRUE(contains(outcome.out, "No clear levels formed"));
+  ASSERT_TRUE(succeeds(tiny("generate --out rings.npz")));
+  EXPECT_TRUE(exits(winding("predict none rings.npz"), 2, "no clear levels"));
+}
+
 }  // namespace
 }  // namespace winding::test

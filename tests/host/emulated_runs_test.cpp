@@ -68,6 +68,21 @@ TEST_F(EmulatedRun, TheControlsTrainWithNoRingCrossingToTheHostOrBack) {
   EXPECT_EQ(traffic_by_the_last_step("3"), few);
 }
 
+TEST_F(EmulatedRun, DiscoveryAndTheBestPresetLoseWhatTheyLoseOnTheCpu) {
+  const std::string small =
+      "per-pattern = 1\nbatch = 4\nepochs = 1\ndiscovery-width = 3\nleast-epoch-rings = 8\n"
+      "conv1-filters = 2\nfilters = 1\nprobe-epochs = 1\nprobe-copies = 2\n";
+  for (const std::string command : {"discover", "run"}) {
+    const auto loss_on = [&](const std::string& engine) {
+      const std::string preset = command == "run" ? "preset = 'best'\n" : "";
+      const Settings settings =
+          tiny_settings(command, small + preset + "engine = '" + engine + "'");
+      return start_run({command + engine}, settings, false, {true}).at("test_loss").number();
+    };
+    EXPECT_NEAR(loss_on("cudnn"), loss_on("cpu"), 1e-3) << command;
+  }
+}
+
 TEST_F(EmulatedRun, DataBeyondTheGpusMemoryIsRefusedBeforeAnyFolderIsMade) {
   const Settings settings =
       tiny_settings("train", "engine = 'cudnn'\nbatch = 2\nper-pattern = 1e7");
