@@ -120,7 +120,8 @@ std::string cell_text(std::string entry) { return entry; }
 std::string cell_text(double entry) {
   if (!(std::abs(entry) < 1e12)) return fmt::to_string(entry);
   const std::int64_t parts = std::llround(std::abs(entry) * 1e4);  // far faster than {:.4f}
-  return fmt::format(FMT_COMPILE("{}{}.{:04}"), entry < 0 ? "-" : "", parts / 10000, parts % 10000);
+  return fmt::format(FMT_COMPILE("{}{}.{:04}"), entry < 0 && parts > 0 ? "-" : "", parts / 10000,
+                     parts % 10000);
 }
 
 // Numbers stand to the right of their columns, and text to the left.

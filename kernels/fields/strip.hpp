@@ -59,6 +59,7 @@ WINDING_HD Strip strip_at(const Lattice& lattice, const float* field, int site, 
   return {1, x, y, at(0, 0), at(-1, 0), at(1, 0), at(0, -1), at(0, 1), at(1, 1)};
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is a name
 #define WINDING_EACH_SITE(i, count) WINDING_INDEPENDENT for (int i = 0; i < (count); ++i)
 
 // A number for each site of a strip of at most kSites.

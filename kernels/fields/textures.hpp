@@ -140,7 +140,7 @@ class SkyrmionCrystal {
 
   [[nodiscard]] WINDING_HD Vector3 at(float x, float y) const {
     constexpr float kBend = 0.1F;     // turns
-    constexpr float kOffset = 0.25F;  // along z, which brings the mean of m near zero
+    constexpr float kOffset = 0.47F;  // along z, which brings the mean of m near zero
     const auto phase = [&](Phasor wave, float shift, float along, float bend) {
       const float bent = fmaf(kBend, phasor_of(fmaf(along, per_site_, bend)).re, shift);
       return phasor_of(fmaf(fmaf(wave.re, x, wave.im * y), per_site_, bent));

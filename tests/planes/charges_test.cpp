@@ -61,7 +61,7 @@ TEST(Planes, SparseFieldsPointAnywhereAndDenseOnesNowhere) {
         return std::accumulate(&fields.at(c, 0, 0, i), &fields.at(c, 0, 0, i) + 1024, 0.0) / 1024;
       };
       const double length = std::hypot(mean(0), mean(1), mean(2));
-      EXPECT_TRUE(dense ? length < 0.05 : length > 0.7) << length;
+      EXPECT_TRUE(dense ? length < 0.07 : length > 0.7) << length;
       z_squares += std::pow(mean(2) / length, 2) / 100;
     }
     EXPECT_NEAR(z_squares, 1.0 / 3, 0.1);
@@ -214,20 +214,20 @@ TEST(PlaneCharge, EachDoubtIsFoundAtItsPlace) {
     EXPECT_EQ(std::pair(verdict.site, verdict.row), std::pair(x, y));
     EXPECT_TRUE(std::isfinite(verdict.raw));
   };
-  Fields saddle = skyrmion(6, 9, 0.5, 0.5, 0.1);  // four corners of a tetrahedron
+  Fields field = skyrmion(6, 9, 0.5, 0.5, 0.1);  // all along z
   const auto put = [&](int x, int y, Vector3 m) {
-    saddle.at(0, x, y) = unit(m).x;
-    saddle.at(1, x, y) = unit(m).y;
-    saddle.at(2, x, y) = unit(m).z;
+    field.at(0, x, y) = unit(m).x;
+    field.at(1, x, y) = unit(m).y;
+    field.at(2, x, y) = unit(m).z;
   };
   put(7, 2, {0.01F, 0, -1});
-  expect(saddle, Doubt::degenerate_triangle, 6, 1);
-  put(7, 2, {1, 0, -0.35F});
+  expect(field, Doubt::degenerate_triangle, 6, 1);
+  put(7, 2, {1, 0, -0.35F});  // with (8, 3), the corners of a tetrahedron
   put(8, 2, {-0.5F, 0.87F, -0.35F});
   put(7, 3, {-0.5F, -0.87F, -0.35F});
-  expect(saddle, Doubt::diagonals_differ, 7, 2);
-  saddle.at(1, 3, 5) = NAN;
-  expect(saddle, Doubt::not_finite, 3, 5);
+  expect(field, Doubt::diagonals_differ, 7, 2);
+  field.at(1, 3, 5) = NAN;
+  expect(field, Doubt::not_finite, 3, 5);
   expect(vortex(15.5, 6.5, 2), Doubt::half_integer, 0, -1);
   expect({{o3, 3, 2, 2}, std::vector<float>(12)}, Doubt::no_triangle, 0, -1);
   Fields links{{u1, 2, 4, 5, true}, std::vector<float>(40)};

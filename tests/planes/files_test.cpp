@@ -115,8 +115,9 @@ TEST_F(PlaneFiles, ComplexVectorsAndLinksNeedTheirKind) {
 
   // Link (x, y, direction) holds 10x + y, negated along y.
   std::vector<double> degrees;
-  for (int i = 0; i < 7 * 4 * 2; ++i)
-    degrees.push_back((i % 2 == 0 ? 1 : -1) * (i / 8 * 10 + i / 2 % 4));
+  for (double x = 0; x < 7; ++x) {
+    for (double y = 0; y < 4; ++y) degrees.insert(degrees.end(), {10 * x + y, -(10 * x + y)});
+  }
   const Fields links = field_of({FieldKind::u1, 2, 4, 7}, [](int x, int y) {
     return std::vector{(10 * x + y) * kPi / 180, -(10 * x + y) * kPi / 180};
   });
@@ -128,7 +129,9 @@ TEST_F(PlaneFiles, ComplexVectorsAndLinksNeedTheirKind) {
 
 TEST_F(PlaneFiles, LinksInTurnsAreNotTakenForRadians) {
   std::vector<double> turns = channels_last(generated({FieldKind::u1, 12, 3, false, 1, 0.1F}));
-  for (std::size_t i = 0; i < turns.size(); ++i) turns[i] /= 2 * kPi;
+  for (double& angle : turns) angle /= 2 * kPi;
+  for (std::size_t i = 0; i < turns.size(); i += 2)
+    std::swap(turns[i], turns[i + 1]);  // as x and y are
   EXPECT_TRUE(is_refused_with(npy_bytes("<f8", {12, 12, 2}, bytes_of<double>(turns)), "--unit turn",
                               "field = 'u1'"));
 }
