@@ -38,9 +38,10 @@ SweepMember member_at(std::size_t number, const SettingsFile& file, const fs::pa
   std::vector<std::string> parts;
   for (const std::size_t place : places) {
     const SettingField& field = *file.lists[parts.size()].front().field;
-    const bool is_path = field.kind == SettingField::Kind::path;  // named by its place in the list
-    parts.push_back(field.name + "=" +
-                    (is_path ? std::to_string(place + 1) : to_text(field.value_in(settings))));
+    const SettingValue value = field.value_in(settings);
+    // Free text may hold a slash, so it is named by its place in the list.
+    const bool is_free_text = std::holds_alternative<std::string>(value) && field.choices.empty();
+    parts.push_back(field.name + "=" + (is_free_text ? std::to_string(place + 1) : to_text(value)));
   }
   const std::string name = parts.empty() ? "run" : fmt::to_string(fmt::join(parts, ","));
   return {name, {folder / name}, settings};

@@ -1,6 +1,7 @@
 #include "host/train/sweep.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>
@@ -55,6 +56,7 @@ class Batch {
     }
     workers.clear();
     stop_if_asked();
+    if (refusals_.size() == sweep_.members.size()) throw InputError(refusals_.front());
   }
 
  private:
@@ -78,7 +80,7 @@ class Batch {
     seat.leave();
   }
 
-  static void attempt(const SweepMember& member, const Settings& settings, const RunHooks& hooks) {
+  void attempt(const SweepMember& member, const Settings& settings, const RunHooks& hooks) {
     try {
       if (!member.folder.holds_a_run()) {
         start_run(member.folder, settings, false, hooks);
@@ -91,13 +93,17 @@ class Batch {
       return;  // run() reports it, once
     } catch (const FolderInUse& error) {
       say(error.what());
+    } catch (const InputError& error) {
+      note_failure(member, error.what());
+      const std::lock_guard lock(mutex_);
+      refusals_.emplace_back(error.what());
     } catch (const std::exception& error) {
-      say(member.name + " failed: " + error.what());
       note_failure(member, error.what());
     }
   }
 
   static void note_failure(const SweepMember& member, const std::string& cause) {
+    say(member.name + " failed: " + cause);
     try {
       make_folder(member.folder.path);
       write_file(member.failure_file(), cause + "\n");
@@ -120,6 +126,7 @@ class Batch {
   std::atomic<std::size_t> next_ = 0;
   std::mutex mutex_;
   std::vector<double> shares_done_;
+  std::vector<std::string> refusals_;  // of bad input; one from every member is the sweep's own
   Progress progress_;
 };
 
@@ -179,6 +186,43 @@ std::vector<Crew> crews_for(const Sweep& sweep, const Members& members, const Ra
   }
 }
 
+[[noreturn]] void refuse_mixing(const fs::path& folder, const std::string& holding) {
+  throw InputError(fmt::format(
+      "{} holds {}; for a new sweep, give `winding sweep` another --out, or --force to start anew",
+      folder.string(), holding));
+}
+
+std::vector<std::string> swept_names(const Sweep& sweep) {
+  std::vector<std::string> names;
+  for (const Assignments& list : sweep.file.lists) names.push_back(list.front().field->name);
+  return names;
+}
+
+// Other lists give every member another name, so no member would notice.
+void check_same_lists(const Sweep& sweep) {
+  const fs::path config = Sweep::config_in(sweep.path);
+  if (!fs::exists(config)) return;
+  const Sweep stored = read_sweep(config, sweep.path);
+  const auto has_begun = [](const SweepMember& member) { return member.folder.holds_a_run(); };
+  if (swept_names(stored) != swept_names(sweep) &&
+      std::any_of(stored.members.begin(), stored.members.end(), has_begun)) {
+    refuse_mixing(sweep.path,
+                  fmt::format("a sweep over [{}], not [{}]", fmt::join(swept_names(stored), ", "),
+                              fmt::join(swept_names(sweep), ", ")));
+  }
+}
+
+void check_same_run(const SweepMember& member, const std::optional<DataFacts>& data) {
+  if (const auto difference = member.mismatch()) {
+    refuse_mixing(member.folder.path, "a run with " + *difference);
+  }
+  if (data && member.finished() &&
+      member.folder.read_results().at("data").at("checksum").text() != data->checksum) {
+    refuse_mixing(member.folder.path,
+                  "a run on " + member.settings.data + ", which has changed since");
+  }
+}
+
 void check_before_writing(const Sweep& sweep, bool force) {
   if (fs::exists(sweep.path) && !fs::is_directory(sweep.path)) {
     throw InputError(sweep.path.string() + " exists and is not a folder");
@@ -194,15 +238,11 @@ void check_before_writing(const Sweep& sweep, bool force) {
                      " holds a summary that no sweep wrote; add --force to "
                      "overwrite it");
   }
+  if (!force) check_same_lists(sweep);
   for (const SweepMember& member : sweep.members) {
-    experiment_for(member.settings).demands(with_data_facts(member.settings));
-    if (force) continue;
-    if (const auto difference = member.mismatch()) {
-      throw InputError(
-          fmt::format("{} holds a run with {}; use another --out, or add --force to "
-                      "start the sweep anew",
-                      member.folder.path.string(), *difference));
-    }
+    const Settings settings = with_data_facts(member.settings);
+    experiment_for(settings).demands(settings);
+    if (!force) check_same_run(member, settings.data_facts);
   }
 }
 

@@ -8,7 +8,8 @@ namespace winding {
 
 // Takes the members whose number is `rank` modulo the size. Skips the finished ones, resumes those
 // that have begun, and leaves a failure.txt in each that fails. `force` starts them all anew.
-// Returns how many it tried. Throws Interrupted once the members under way are saved.
+// Returns how many it tried. Throws Interrupted once the members under way are saved, and
+// InputError if the folder holds another sweep or if every member's input is bad.
 int run_sweep(const Sweep& sweep, const Rank& rank, bool force);
 
 }  // namespace winding

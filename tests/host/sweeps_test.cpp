@@ -47,6 +47,41 @@ TEST_F(Sweeps, RunAgainItSkipsTheFinishedAndRefusesOtherSettings) {
   EXPECT_TRUE(exits(tiny("sweep s.toml --out s --lr 0.5 --force"), 0, "2 runs; 2 to do"));
 }
 
+TEST_F(Sweeps, OnlyForceReplacesASweepOverOtherKeys) {
+  write_file("s.toml", "seed = [1]\n");
+  ASSERT_TRUE(succeeds(tiny("sweep s.toml --out s")));
+  const std::string config = read_file("s/sweep-config.toml");
+  write_file("other.toml", "lr = [0.01]\n");
+  EXPECT_TRUE(exits(tiny("sweep other.toml --out s"), 2, "a sweep over [seed], not [lr]"));
+  EXPECT_TRUE(exits(winding("resume s --seed 1"), 2, "a sweep over [seed], not []"));
+  EXPECT_EQ(read_file("s/sweep-config.toml"), config);
+  EXPECT_TRUE(succeeds(tiny("sweep other.toml --out s --force")));
+}
+
+TEST_F(Sweeps, MembersNeverMixTwoVersionsOfADataFile) {
+  const std::string sweep = "sweep s.toml --out s --data rings.npz --as pair";
+  ASSERT_TRUE(succeeds(tiny("generate --out rings.npz")));
+  write_file("s.toml", "seed = [1]\n");
+  ASSERT_TRUE(succeeds(tiny(sweep)));
+  EXPECT_TRUE(exits(tiny(sweep), 0, "0 to do"));
+  ASSERT_TRUE(succeeds(tiny("generate --out rings.npz --split test")));
+  write_file("s.toml", "seed = [1, 2]\n");
+  EXPECT_TRUE(exits(tiny(sweep), 2, "rings.npz, which has changed since"));
+  EXPECT_FALSE(fs::exists("s/seed=2"));
+}
+
+TEST_F(Sweeps, FreeTextNeverEntersAMembersPath) {
+  write_file("s.toml", "columns = ['Re/V,Im/V', 'a,b']\n");
+  EXPECT_EQ(read_sweep("s.toml", "s").members.front().folder.path, "s/columns=1");
+}
+
+TEST_F(Sweeps, InputThatEveryMemberRefusesIsBadInput) {
+  write_file("s.toml", "seed = [1, 2]\n");
+  EXPECT_TRUE(exits(tiny("sweep s.toml --out s --init gone.npz"), 2, "gone.npz: No such file"));
+  write_file("s.toml", "init = ['gone.npz', '']\n");
+  EXPECT_TRUE(exits(tiny("sweep s.toml --out s"), 1, "1 of 2 runs failed"));
+}
+
 TEST_F(Sweeps, AFailedMemberStopsNoOther) {
   write_file("s.toml", "optimizer = 'sgd'\nlr = [1e30, 0.01]\n");
   EXPECT_TRUE(exits(tiny("sweep s.toml --out s"), 1, "1 of 2 runs failed:\n  lr=1e+30: the auto"));
