@@ -67,7 +67,7 @@ void RunFolder::write_results(Json json) const {
 Settings settings_from_toml(const std::string& text, const std::string& source) {
   const SettingsFile file = parse_single_settings(text, source);
   Settings settings = resolve_settings(file.values);
-  settings.command = file.command;
+  settings.command = file.command.empty() ? "run" : file.command;
   return settings;
 }
 

@@ -217,7 +217,10 @@ Json resume_run(const RunFolder& folder, const Assignments& changes, const RunHo
   Checkpoint checkpoint = stored_state(folder);
   const bool changed =
       adopt(checkpoint, with_changes(stored_settings(folder, checkpoint), changes), true);
-  if (changed || !fs::exists(folder.results()) || !fs::exists(folder.model())) {
+  const bool has_model = fs::exists(folder.model());
+  // `probe` reads model.npz, and `run` writes it again from the checkpoint.
+  if (!has_model && checkpoint.settings.command == "probe") checkpoint.settings.command = "run";
+  if (changed || !fs::exists(folder.results()) || !has_model) {
     return reopen(folder, std::move(checkpoint), hooks);
   }
   if (!hooks.quiet) say(folder.path.string() + " has already finished");

@@ -83,6 +83,19 @@ TEST_F(LongRuns, ConfigTomlAloneOrTheCheckpointAloneIsEnoughToResume) {
   EXPECT_TRUE(exits(winding("resume whole"), 0, "already finished"));
 }
 
+TEST_F(LongRuns, AConfigWrittenByHandOrTheCheckpointOfAProbeIsEnoughToResume) {
+  make_folder("by-hand");
+  fs::copy("tiny.toml", "by-hand/config.toml");
+  ASSERT_TRUE(succeeds(winding("resume by-hand")));
+  ASSERT_TRUE(succeeds(tiny("train --out probed")));
+  ASSERT_TRUE(succeeds(winding("probe probed")));
+  make_folder("copy");
+  fs::copy("probed/checkpoint.npz", "copy");
+  ASSERT_TRUE(succeeds(winding("resume copy")));
+  EXPECT_TRUE(same_run("probed", "by-hand"));
+  EXPECT_TRUE(same_run("probed", "copy"));
+}
+
 TEST_F(LongRuns, ASecondProcessInTheFolderIsTurnedAway) {
   Process first("train --out a" + kEndless);
   ASSERT_TRUE(first.wait_until(has_logged_an_epoch("a")));
