@@ -19,6 +19,7 @@ Output report_on(const Sweep& sweep) {
 }
 
 Output report(const Invocation& invocation) {
+  static_cast<void>(invocation.settings());  // uses none, but refuses bad ones
   const RunFolder folder{invocation.text("DIR")};
   if (const fs::path sweep = Sweep::config_in(folder.path); fs::exists(sweep)) {
     return report_on(read_sweep(sweep, folder.path));

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <sstream>
 
 #include "host/core/errors.hpp"
@@ -36,6 +37,16 @@ Assignment assignment_of(const SettingField& field, const toml::node& node,
   if (const auto* text = node.as_string()) return {&field, text->get(), origin};
   throw InputError(
       fmt::format("{}: {} must be a number, text in quotes, true or false", origin, field.name));
+}
+
+// `columns = [2, 3]` and `shape = [64, 32, 3]` are one value each, as after the flag.
+std::optional<std::string> joined_numbers(const SettingField& field, const toml::node& node) {
+  if (field.name != "columns" && field.name != "shape") return std::nullopt;
+  if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
+  if (!node.is_array() || !node.is_homogeneous(toml::node_type::integer)) return std::nullopt;
+  std::vector<std::int64_t> numbers;
+  for (const toml::node& item : *node.as_array()) numbers.push_back(item.as_integer()->get());
+  return fmt::to_string(fmt::join(numbers, ","));
 }
 
 toml::table parse_table(std::string_view text, const std::string& source) {
@@ -85,6 +96,10 @@ SettingsFile parse_settings(std::string_view text, const std::string& source) {
     }
   }
   for (const auto& [field, node] : nodes) {
+    if (const auto joined = joined_numbers(*field, *node)) {
+      file.values.push_back({field, *joined, place_of(*node, source)});
+      continue;
+    }
     const toml::array* list = node->as_array();
     if (list == nullptr) {
       file.values.push_back(assignment_of(*field, *node, source));

@@ -105,6 +105,15 @@ TEST_F(Commands, BadSettingsExitWithTwoAndMakeNoFolder) {
   EXPECT_TRUE(exits(winding("run"), 2, "--out is required"));
   EXPECT_TRUE(exits(winding("trian"), 2, "did you mean 'train'?"));
   EXPECT_TRUE(exits(winding("resume a"), 2, "no such run folder"));
+  EXPECT_TRUE(exits(winding("report a --config gone.toml"), 2, "cannot read gone.toml"));
+}
+
+TEST_F(Commands, AShapeInASettingsFileMayBeAListOfNumbers) {
+  ASSERT_TRUE(succeeds(tiny("generate --out rings.npz")));
+  write_file("shape.toml", "shape = [-1, 2, 16]\n");
+  ASSERT_TRUE(succeeds(winding("train --out a --config shape.toml --data rings.npz --epochs 0")));
+  EXPECT_EQ(RunFolder{"a"}.read_config().shape, "-1,2,16");
+  EXPECT_EQ(resolve_settings(assignments("columns = 2")).columns, "2");
 }
 
 TEST_F(Commands, WithNoGpuItsEnginesFailAndDoctorListsTheOthers) {
