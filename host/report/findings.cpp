@@ -40,6 +40,7 @@ const char* verdict(const Score& probe, const Score& other, const char* lower, c
 
 std::string shortcut_finding(const Score& probe, const std::vector<Score>& tests) {
   constexpr double kSlight = 0.01;
+  constexpr double kNotable = 0.02;
   std::vector<std::string> changes;
   std::vector<std::string> falls;
   double lowest = 1;
@@ -48,6 +49,13 @@ std::string shortcut_finding(const Score& probe, const std::vector<Score>& tests
     if (probe.clearly_above(test))
       falls.push_back(percent(test.value) + " after " + changes.back());
     lowest = std::min(lowest, test.value);
+  }
+  if (falls.empty() && probe.value - lowest >= kNotable) {
+    return fmt::format(
+        "There are too few test rings to show or rule out a shortcut: after {}, which cannot "
+        "change "
+        "a winding number, the accuracy is as low as {}, but the intervals overlap.",
+        listed(changes), percent(lowest));
   }
   if (falls.empty()) {
     return fmt::format(

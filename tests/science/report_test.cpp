@@ -4,6 +4,7 @@
 #include "host/report/findings.hpp"
 #include "host/report/run_report.hpp"
 #include "host/report/sweep_report.hpp"
+#include "host/science/share.hpp"
 #include "host/train/runs.hpp"
 #include "host/train/sweep.hpp"
 #include "tests/host/support.hpp"
@@ -65,6 +66,15 @@ TEST(Findings, TheSentencesFollowTheNumbers) {
   EXPECT_TRUE(contains(sound, "find no shortcut"));
   EXPECT_TRUE(contains(sound, "makes no clear difference"));
   EXPECT_TRUE(contains(sound, "falls short of the probe"));
+}
+
+TEST(Findings, ALargeFallOnFewRingsIsNotCalledNoShortcut) {
+  Json results = Json::object({{"test_samples", 4}});
+  Json intervals = Json::object();
+  record_shares("accuracy", {{"1", {4, 4}}}, results, intervals);
+  record_shares("shortcuts", {{"global_phase", {2, 4}}}, results, intervals);
+  EXPECT_TRUE(
+      contains(findings_of(results.set("intervals", intervals)).at(1), "too few test rings"));
 }
 
 TEST(Findings, AShareWithAMistakeInItIsNeverShownAs100) {
