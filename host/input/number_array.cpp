@@ -97,6 +97,7 @@ Reading reading_of(const Settings& settings) {
   if (settings.unit == "rad") meaning.turn = 2 * kPi;
   if (settings.unit == "deg") meaning.turn = 360;
   if (settings.unit == "turn") meaning.turn = 1;
+  if (settings.unit == "pi") meaning.turn = 2;
   if (settings.boundary != "auto") meaning.open = settings.boundary == "open";
   meaning.kind = settings.field_kind();
   if (settings.component_axis != "auto")

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "host/core/errors.hpp"
@@ -56,6 +57,30 @@ NumberArray two_parts(const ArrayReader& file, const std::string& re, const std:
   return both;
 }
 
+// Empty for text and for a single number, and for what cannot be read, such as pickled notes.
+std::optional<NpyHeader> numbers_header(const ArrayReader& file, const std::string& name) {
+  try {
+    const NpyHeader header = file.header(name);
+    if (header.count > 1 && header.kind != 'U' && header.kind != 'S') return header;
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it is refused if it is chosen
+  }
+  return std::nullopt;
+}
+
+// A name is weak evidence: `x` may be the sites' positions, or Re beside `y`, and `phi` may be the
+// parameter along a ring of complex numbers. `others` are the arrays that may hold the fields.
+bool has_rival(const ArrayReader& file, const std::string& name,
+               const std::vector<std::string>& others) {
+  const NpyHeader chosen = file.header(name);
+  if (chosen.kind == 'c' || chosen.shape.size() > 2) return false;
+  return std::any_of(others.begin(), others.end(), [&](const std::string& other) {
+    const std::optional<NpyHeader> rival = numbers_header(file, other);
+    if (other == name || !rival || rival->kind == 'b') return false;
+    return rival->count > chosen.count ||
+           (rival->count == chosen.count && (name == "x" || rival->kind == 'c'));
+  });
+}
+
 NumberArray chosen_array(const ArrayReader& file, const Reading& reading) {
   const std::vector<std::string> names = file.names();
   if (names.empty()) {
@@ -63,6 +88,10 @@ NumberArray chosen_array(const ArrayReader& file, const Reading& reading) {
                      " is a zip archive with no NumPy arrays; save a spreadsheet as CSV");
   }
   if (file.has("")) return one_array(file, "");
+  if (const std::size_t comma = reading.array.find(',');
+      comma != std::string::npos && !file.has(reading.array)) {
+    return two_parts(file, reading.array.substr(0, comma), reading.array.substr(comma + 1));
+  }
   if (!reading.array.empty()) return one_array(file, reading.array);
   std::vector<std::string> others;
   std::vector<std::string> angles;
@@ -70,21 +99,28 @@ NumberArray chosen_array(const ArrayReader& file, const Reading& reading) {
   std::vector<std::string> im;
   for (const std::string& name : names) {
     const Role role = meaning_of_name(name).role;
+    if (role == Role::label || role == Role::site || name == "pattern") continue;
     if (role == Role::angle) angles.push_back(name);
     if (role == Role::real) re.push_back(name);
     if (role == Role::imaginary) im.push_back(name);
-    if (role != Role::label && role != Role::site && name != "pattern") others.push_back(name);
+    others.push_back(name);
   }
   const std::size_t named = angles.size() + re.size() + im.size();
-  // Beside `theta`, an `x` of another shape may as well be the sites' positions.
-  if (file.has("x") && (named == 0 || file.header("x").shape.size() > 1))
-    return one_array(file, "x");
-  if (named == 1 && angles.size() == 1) return one_array(file, angles.front());
-  if (named == 2 && re.size() == 1 && im.size() == 1)
+  std::string chosen;
+  // Beside `theta`, an `x` of one axis is the sites' positions.
+  if (file.has("x") && (named == 0 || file.header("x").shape.size() > 1)) {
+    chosen = 'x';
+  } else if (named == 1 && angles.size() == 1) {
+    chosen = angles.front();
+  } else if (named == 2 && re.size() == 1 && im.size() == 1) {
     return two_parts(file, re.front(), im.front());
-  if (others.size() == 1) return one_array(file, others.front());
-  throw InputError(fmt::format("{} holds the arrays [{}]; name the one to read with --array",
-                               file.path().string(), fmt::join(names, ", ")));
+  } else if (others.size() == 1 && named == 0) {
+    chosen = others.front();
+  }
+  if (!chosen.empty() && !has_rival(file, chosen, others)) return one_array(file, chosen);
+  throw InputError(fmt::format(
+      "{} holds the arrays [{}]; name the one to read with --array, or two with --array RE,IM",
+      file.path().string(), fmt::join(names, ", ")));
 }
 
 // The array `name`, if it is one word, as in the files that we write.

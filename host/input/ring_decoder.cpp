@@ -106,10 +106,17 @@ class RingDecoder final : public Decoder {
     seen_.beyond_one += found.beyond_one;
     seen_.jumps += found.jumps;
     seen_.half_jumps += found.half_jumps;
+    seen_.double_jumps += found.double_jumps;
     left_ -= block.count;
+    if (left_ > 0 || seen_.beyond_one > 0) return;
+    if (seen_.double_jumps > seen_.jumps) {
+      throw InputError(place_ +
+                       " has angles that all lie within ±1 and jump by about 2, so they are "
+                       "probably in units of π; say --unit pi, or --unit rad if they are radians");
+    }
     // Noise on small radians reaches 1 far more rarely than it reaches ½. Wrapped turns do not.
     constexpr std::int64_t kNoiseRatio = 50;
-    if (left_ == 0 && seen_.beyond_one == 0 && seen_.jumps * kNoiseRatio > seen_.half_jumps) {
+    if (seen_.jumps * kNoiseRatio > seen_.half_jumps) {
       throw InputError(place_ +
                        " has angles that all lie within ±1 and jump by about 1, so they are "
                        "probably turns; say --unit turn, or --unit rad if they are radians");

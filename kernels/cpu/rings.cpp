@@ -86,6 +86,7 @@ HWY_INLINE AngleCounts count(const Number* angles, const RingBlock& block) {
   const auto add = [&](Number difference) {
     counts.jumps += std::abs(std::abs(difference) - 1) <= Number{0.25} ? 1 : 0;
     counts.half_jumps += std::abs(std::abs(difference) - Number{0.5}) < Number{0.1} ? 1 : 0;
+    counts.double_jumps += std::abs(std::abs(difference) - 2) <= Number{0.4} ? 1 : 0;
   };
   for (const Number* ring = angles; ring != angles + total; ring += block.sites) {
     for (int i = 1; i < block.sites; ++i) add(ring[i] - ring[i - 1]);

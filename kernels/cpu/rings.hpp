@@ -30,6 +30,7 @@ struct AngleCounts {
   std::int64_t beyond_one = 0;
   std::int64_t jumps = 0;       // differences between neighbours of about 1, if none is beyond ±1
   std::int64_t half_jumps = 0;  // and of about ½
+  std::int64_t double_jumps = 0;  // and of about 2
 };
 AngleCounts count_angles(const float* angles, const RingBlock& block);
 AngleCounts count_angles(const double* angles, const RingBlock& block);

@@ -132,6 +132,11 @@ TEST_F(ArrayFile, AnglesThatLookLikeTurnsNeedAUnit) {
   EXPECT_EQ(charges_in(file({5}, {0, 0.3, 0.5, 0.2, -0.1})), Charges{0});
 }
 
+TEST_F(ArrayFile, AnglesThatLookLikeMultiplesOfPiNeedAUnit) {
+  EXPECT_TRUE(is_refused(file({8}, {0, 0.25, 0.5, 0.75, 1, -0.75, -0.5, -0.25}), "--unit pi"));
+  EXPECT_EQ(charges_in("a.npy", "unit = 'pi'"), Charges{1});
+}
+
 TEST_F(ArrayFile, TwoRowsNeedAFlag) {
   Numbers first = planes();
   first.resize(2 * kSites);
@@ -157,6 +162,11 @@ TEST_F(ArrayFile, AnArchivesNamesChooseTheArrayAndTheUnit) {
   EXPECT_EQ(charges_in(archive({{"im", im}, {"re", re}})), kCharges);
   EXPECT_TRUE(is_refused(archive({{"a", re}, {"b", angles()}}), "--array"));
   EXPECT_EQ(charges_in("a.npz", "array = 'b'"), kCharges);
+  // Each of these names alone would pass for angles.
+  EXPECT_TRUE(is_refused(archive({{"x", re}, {"y", im}}), "--array RE,IM"));
+  EXPECT_EQ(charges_in("a.npz", "array = 'x,y'"), kCharges);
+  EXPECT_TRUE(is_refused(archive({{"x", re}, {"theta", angles()}}), "--array"));
+  EXPECT_TRUE(is_refused(archive({{"re", re}}), "--array"));
 }
 
 TEST_F(ArrayFile, WhatIsNoArrayOfRingsIsRefusedWithItsCause) {
