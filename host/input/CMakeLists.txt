@@ -10,6 +10,7 @@ add_library(winding_input STATIC
   reasons.cpp
   ring_decoder.cpp
   table_columns.cpp
+  table_header.cpp
   table_layout.cpp
   table_numbers.cpp
   table_rows.cpp

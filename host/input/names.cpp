@@ -54,6 +54,17 @@ std::vector<std::string> words_of(const std::string& text) {
   return words;
 }
 
+// The number in "Phase at 20 degrees" makes it a title, whose unit is not the column's.
+bool counts_degrees(const std::string& text) {
+  const std::size_t unit = text.find("deg");
+  if (unit == std::string::npos || unit == 0) return false;
+  const std::size_t last = text.find_last_not_of(' ', unit - 1);
+  if (last == std::string::npos) return false;
+  const std::size_t before = text.find_last_not_of("0123456789.,-", last);
+  return before != std::string::npos && before != last && text[before] == ' ' &&
+         std::isdigit(static_cast<unsigned char>(text[last])) != 0;
+}
+
 }  // namespace
 
 NameMeaning meaning_of_name(std::string_view name) {
@@ -65,14 +76,22 @@ NameMeaning meaning_of_name(std::string_view name) {
            words.end();
   };
   text = plain_name(text);
-  std::erase_if(text, [](char c) { return c == ' ' || c == '(' || c == '*'; });
+  const bool is_title = counts_degrees(text);
+  std::erase_if(text, [](char c) { return c == ' ' || c == '*'; });
+  const auto holds = [&](std::initializer_list<const char*> wanted) {
+    return std::any_of(wanted.begin(), wanted.end(),
+                       [&](const char* part) { return text.find(part) != std::string::npos; });
+  };
 
   NameMeaning meaning;
-  if (has({"deg", "degs", "degree", "degrees"})) meaning.turn = 360;
+  if (has({"deg", "degs", "degree", "degrees"}) && !is_title) meaning.turn = 360;
   if (has({"rad", "rads", "radian", "radians"})) meaning.turn = 2 * kPi;
   if (has({"mrad"})) meaning.turn = 2000 * kPi;
-  if (has({"turn", "turns", "cycles"}) || text.find("/2pi") != std::string::npos) meaning.turn = 1;
-  if (text.find("/pi") != std::string::npos) meaning.turn = 2;
+  if (has({"turn", "turns", "cycles"}) || holds({"/2pi", "/(2pi", "unitsof2pi", "2pirad"}))
+    meaning.turn = 1;
+  if (holds({"/pi", "/(pi", "(pi)", "[pi]", "unitsofpi", "pirad"}) && has({"pi"}) &&
+      !holds({"2pi"}))
+    meaning.turn = 2;
   meaning.is_unit_alone = meaning.turn && words.size() == 1 && !has({"pi"});
 
   if (has({"re", "real", "cos"})) {

@@ -171,6 +171,12 @@ class Chooser {
            layout_.names[c].find_first_of("0123456789") != std::string::npos;
   }
 
+  // Such as "ring1, ring2, ring3".
+  [[nodiscard]] bool are_numbered_rings(const Columns& columns) const {
+    return std::all_of(columns.begin(), columns.end(),
+                       [&](std::size_t c) { return is_numbered(c) && role_of(c) == Role::ring; });
+  }
+
   [[nodiscard]] std::optional<double> unit_of(const Columns& columns) const {
     std::optional<double> turn;
     for (const std::size_t c : meanings_.empty() ? Columns{} : columns) {
@@ -197,6 +203,9 @@ class Chooser {
     if (per != Reading::RingPer::unknown && form_ != Form::pair && !has_parts) {
       choice.rows = per == Reading::RingPer::row ? Rows::rings : Rows::sites_of_each_column;
       choice.stated.form = Form::angle;
+    } else if (is_wide && form_ != Form::pair && are_numbered_rings(columns)) {
+      refuse("has columns that are numbered like rings",
+             "say --ring-per column, or --ring-per row if each row is a ring");
     } else if (count == 1) {
       if (form_ == Form::pair) refuse("gives one column, and --as pair needs two", "use --columns");
       choice.stated.form = Form::angle;

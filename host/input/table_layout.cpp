@@ -7,6 +7,7 @@
 
 #include "host/core/errors.hpp"
 #include "host/input/names.hpp"
+#include "host/input/table_header.hpp"
 
 namespace winding {
 namespace {
@@ -16,14 +17,6 @@ using Cells = std::vector<std::string_view>;
 constexpr std::size_t kLongestLine = 1 << 26;  // bytes
 
 bool is_number(std::string_view cell) { return !cell.empty() && number_in(cell); }
-
-// With no empty cells at the end, which a spreadsheet adds freely.
-Cells cells_of(std::string_view line, char delimiter) {
-  Cells cells;
-  split_cells(line, delimiter, cells);
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
-}
 
 struct RowShape {
   char delimiter = ' ';
@@ -80,8 +73,10 @@ Sample sample_of(const TableText& text) {
     bytes += lines.text().size();
   }
   if (rows == 0) {
-    throw InputError(text.source() +
-                     (sample.lines.empty() ? " is empty" : " holds no rows of real numbers"));
+    throw InputError(text.source() + (sample.lines.empty()
+                                          ? " is empty"
+                                          : " holds no rows of real numbers; in a table, complex "
+                                            "numbers take two columns, re and im"));
   }
   return sample;
 }
@@ -151,59 +146,18 @@ bool is_damaged_row(std::string_view line, const TableLayout& layout) {
          (count == cells.size() || (cells.size() == layout.width && 2 * count >= cells.size()));
 }
 
-// A header may be a comment with a delimiter of its own. Empty if the line names no such columns.
-std::vector<std::string> names_in(std::string_view line, const TableLayout& layout) {
-  if (layout.width == 1) {
-    const Cells cells = cells_of(line, layout.delimiter == ' ' ? '\n' : layout.delimiter);
-    return !cells.empty() ? std::vector{std::string(cells.front())} : std::vector<std::string>{};
-  }
-  for (const char delimiter : {layout.delimiter, ',', '\t', ';', ' '}) {
-    std::vector<std::string> names;
-    for (const std::string_view cell : cells_of(line, delimiter)) {
-      const bool is_unit = cell.starts_with('(') || cell.starts_with('[');
-      if (delimiter == ' ' && is_unit && !names.empty() && !names.back().ends_with(')') &&
-          !names.back().ends_with(']')) {
-        names.back().append(" ").append(cell);
-      } else {
-        names.emplace_back(cell);
-      }
+// A title may be all numbers, such as a year or the table's size. A header right below shows that.
+std::size_t below_numeric_title(const Sample& sample, std::size_t row, const TableLayout& layout) {
+  constexpr int kMostTitles = 2;
+  int titles = 0;
+  for (std::size_t i = row; i + 1 < sample.lines.size() && titles <= kMostTitles; ++i) {
+    if (sample.lines[i].is_comment()) continue;
+    ++titles;
+    if (sample.shapes[i].width == 0 && names_a_ring(names_in(sample.lines[i].text(), layout))) {
+      return i + 1;
     }
-    if (names.size() == layout.width) return names;
   }
-  return {};
-}
-
-template <typename Test>
-bool any_name(const std::vector<std::string>& names, Test test) {
-  return std::any_of(names.begin(), names.end(),
-                     [&](const std::string& name) { return test(meaning_of_name(name)); });
-}
-
-// The nearest line above that fits. A comment must also name something known.
-std::vector<std::string> header_above(const Sample& sample, std::size_t row,
-                                      const TableLayout& layout) {
-  std::vector<std::string> units;  // a row of them, under the names
-  while (row-- > 0) {
-    std::vector<std::string> names = names_in(sample.lines[row].text(), layout);
-    const bool is_known = any_name(names, [](const NameMeaning& name) {
-      return name.role == Role::angle || name.role == Role::real || name.role == Role::imaginary;
-    });
-    const bool is_rule =
-        sample.lines[row].text().find_first_not_of("-=_ \t\r,;|") == std::string::npos;
-    if (names.empty() || is_rule || (sample.lines[row].is_comment() && !is_known)) continue;
-    const bool has_unit =
-        any_name(names, [](const NameMeaning& name) { return name.is_unit_alone; });
-    if (units.empty() && has_unit) {
-      units = std::move(names);
-      continue;
-    }
-    if (!units.empty() && !is_known) break;
-    for (std::size_t c = 0; c < units.size(); ++c) {
-      if (!units[c].empty()) names[c] += " (" + units[c] + ")";
-    }
-    return names;
-  }
-  return units;
+  return 0;
 }
 
 bool has_decimal_commas_alone(const Sample& sample, RowShape shape) {
@@ -218,10 +172,11 @@ bool has_decimal_commas_alone(const Sample& sample, RowShape shape) {
   return true;
 }
 
-TableLayout layout_of(const Sample& sample, RowShape shape, std::vector<bool> is_numeric) {
+TableLayout layout_of(const Sample& sample, RowShape shape, std::vector<bool> is_numeric,
+                      std::size_t top = 0) {
   TableLayout layout{{}, shape.delimiter, shape.width, std::move(is_numeric)};
   const auto is_content = [&](std::size_t i) { return !sample.lines[i].is_comment(); };
-  std::size_t row = 0;
+  std::size_t row = top;
   while (row < sample.lines.size() &&
          !(is_content(row) && is_row(sample.lines[row].text(), layout))) {
     ++row;
@@ -230,14 +185,36 @@ TableLayout layout_of(const Sample& sample, RowShape shape, std::vector<bool> is
     do --row;
     while (!is_content(row));
   }
-  for (std::size_t above = row; above-- > 0;) {
+  for (std::size_t above = row; above-- > top;) {
     if (!is_content(above)) continue;
     if (!is_damaged_row(sample.lines[above].text(), layout)) break;
     row = above;
   }
   layout.first_row = sample.lines[row].text();
   layout.has_one_row = row + 1 == sample.lines.size();
-  layout.names = header_above(sample, row, layout);
+  layout.names = header_in(std::span(sample.lines).first(row), layout);
+  if (top == 0 && !names_a_ring(layout.names)) {
+    top = below_numeric_title(sample, row, layout);
+    if (top > 0) return layout_of(sample, shape, std::move(layout.is_numeric), top);
+  }
+  return layout;
+}
+
+// A last column that is mostly empty, such as one of notes, counts if the header names it.
+TableLayout with_sparse_columns(const Sample& sample, const TableLayout& layout) {
+  if (layout.delimiter == ' ' || names_a_ring(layout.names)) return layout;
+  Cells cells;
+  split_cells(layout.first_row, layout.delimiter, cells);
+  constexpr std::size_t kMostSparse = 16;
+  for (std::size_t width = std::min(cells.size(), layout.width + kMostSparse); width > layout.width;
+       --width) {
+    std::vector<bool> is_numeric = layout.is_numeric;
+    is_numeric.resize(width);
+    TableLayout wider = layout_of(sample, {layout.delimiter, width}, std::move(is_numeric));
+    std::vector<std::string> filled = wider.names;
+    filled.resize(layout.width);
+    if (names_a_ring(filled)) return wider;
+  }
   return layout;
 }
 
@@ -246,14 +223,19 @@ TableLayout layout_of(const Sample& sample, RowShape shape, std::vector<bool> is
 TableLayout find_layout(const TableText& text, bool one_column) {
   const Sample sample = sample_of(text);
   const RowShape shape = commonest(sample.shapes);
-  TableLayout layout = layout_of(sample, shape, numeric_columns(sample, shape));
-  if (shape == RowShape{',', 2} && layout.names.empty() &&
-      has_decimal_commas_alone(sample, shape)) {
+  TableLayout layout =
+      with_sparse_columns(sample, layout_of(sample, shape, numeric_columns(sample, shape)));
+  // "Phase, deg" heads one column, and so does a header under a title with a comma.
+  const bool may_head_one =
+      !names_a_ring(layout.names) ||
+      (layout.width == 2 && meaning_of_name(layout.names[0]).role == Role::angle &&
+       meaning_of_name(layout.names[1]).is_unit_alone);
+  if (shape == RowShape{',', 2} && may_head_one && has_decimal_commas_alone(sample, shape)) {
     TableLayout single = layout_of(sample, {' ', 1}, {true});
     const bool is_named =
-        any_name(single.names, [](const NameMeaning& name) { return name.role == Role::angle; });
-    if (one_column || is_named) return single;
-    layout.may_be_one_column = true;
+        !single.names.empty() && meaning_of_name(single.names[0]).role == Role::angle;
+    if (is_named || (one_column && layout.names.empty())) return single;
+    layout.may_be_one_column = layout.names.empty();
   }
   return layout;
 }

@@ -33,6 +33,7 @@ class RowParser {
     if (choice.label) wanted_.push_back(*choice.label);
     for (std::size_t slot = 0; slot < wanted_.size(); ++slot) slots_[wanted_[slot]] = slot;
     row_.resize(wanted_.size());
+    counts_in_first_ = layout.is_numeric[0] && slots_[0] == kUnread && choice.ring != 0U;
     if (choice.rows == ColumnChoice::Rows::sites) divider_ = choice.divider().value_or(kUnread);
     split_cells(layout.first_row, layout.delimiter, cells_);
     if (divider_ < cells_.size()) first_key_ = cells_[divider_];
@@ -90,6 +91,7 @@ class RowParser {
       } else {
         if (at == end || (*at <= '\'' && *at != delimiter) || *at == '/' || *at == '`')
           return false;
+        if (column == 0 && counts_in_first_ && *at > '9') return false;
         while (at != end && *at != delimiter && *at != '\n' && !is_blank(*at)) ++at;
         if (column == divider_) key_ = {begin, at};
       }
@@ -108,6 +110,14 @@ class RowParser {
       throw InputError(fmt::format("{}: {} has {}, and the other rows have {}",
                                    text_.place_of(line), quoted_text(line),
                                    counted(std::ssize(cells_), "column"), layout_.width));
+    }
+    if (counts_in_first_ && !cells_[0].empty() && cells_[0].front() > '9' &&
+        !number_in(cells_[0])) {
+      throw InputError(
+          fmt::format("{}: {} starts with a word, and the rows above with a number; if it is a "
+                      "summary, remove it "
+                      "or put # before it",
+                      text_.place_of(line), quoted_text(line)));
     }
     for (std::size_t slot = 0; slot < wanted_.size(); ++slot) {
       const std::string_view cell = cells_[wanted_[slot]];
@@ -129,6 +139,7 @@ class RowParser {
   std::vector<std::size_t> wanted_;  // the chosen columns, then the label's
   std::vector<std::size_t> slots_;   // for each column, its place among those
   std::size_t divider_ = kUnread;
+  bool counts_in_first_ = false;  // then a row that starts with a word, such as "mean", is no site
   std::string_view first_key_;
   std::string_view key_;  // the row's cell in the divider's column
   std::vector<std::string_view> cells_;

@@ -29,6 +29,12 @@ bool starts_with_spreadsheet_error(std::string_view text) {
                      [&](const char* error) { return text.starts_with(error); });
 }
 
+// As in the header "Point #,Phase".
+bool ends_a_name(std::string_view line, std::size_t mark) {
+  return mark > 1 && std::isalpha(static_cast<unsigned char>(line[mark - 2])) != 0 &&
+         line.find_first_of(",;\t", mark) == mark + 1;
+}
+
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
@@ -156,7 +162,7 @@ bool Lines::next() {
       line_ = start.substr(std::min(start.find_first_not_of("#%!/"), start.size()));
     } else if (const std::size_t mark = line_.find('#');
                mark != kNowhere && mark > 0 && is_blank(line_[mark - 1]) &&
-               !starts_with_spreadsheet_error(line_.substr(mark)) &&
+               !starts_with_spreadsheet_error(line_.substr(mark)) && !ends_a_name(line_, mark) &&
                std::count(line_.begin(), line_.begin() + mark, '"') % 2 == 0) {
       line_ = line_.substr(0, mark);
     }
@@ -187,6 +193,13 @@ void split_cells(std::string_view line, char delimiter, std::vector<std::string_
     cells.push_back(cell);
     if (at++ == end) return;
   }
+}
+
+std::vector<std::string_view> cells_of(std::string_view line, char delimiter) {
+  std::vector<std::string_view> cells;
+  split_cells(line, delimiter, cells);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
 }
 
 std::optional<CellNumber> number_in(std::string_view cell) {

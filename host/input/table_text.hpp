@@ -58,6 +58,9 @@ inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 // The cells, without their quotes and outer blanks. The delimiter ' ' is any run of blanks.
 void split_cells(std::string_view line, char delimiter, std::vector<std::string_view>& cells);
 
+// The same, with no empty cells at the end, which a spreadsheet adds freely.
+std::vector<std::string_view> cells_of(std::string_view line, char delimiter);
+
 // What a number's spelling shows of its table's decimal mark.
 enum class DecimalMark { none, point, comma };
 
