@@ -31,6 +31,7 @@ add_subdirectory(cpu)
 add_subdirectory(host)
 add_subdirectory(science)
 add_subdirectory(input)
+add_subdirectory(denoise)
 add_subdirectory(math)
 add_subdirectory(planes)
 

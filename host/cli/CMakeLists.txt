@@ -8,6 +8,7 @@ add_executable(winding
   charge.cpp
   command.cpp
   commands.cpp
+  denoised.cpp
   doctor.cpp
   generate.cpp
   main.cpp

@@ -6,6 +6,7 @@
 
 #include "host/cli/answers.hpp"
 #include "host/cli/commands.hpp"
+#include "host/cli/denoised.hpp"
 #include "host/cli/output_file.hpp"
 #include "host/core/profile_range.hpp"
 #include "host/core/text.hpp"
@@ -135,6 +136,7 @@ std::vector<Prediction> probe_predictions(Engine& engine, const Model& model, Sa
 Output predict(const Invocation& invocation) {
   const std::string path = invocation.text("MODEL");
   const Model model = read_model(path);
+  if (is_denoiser(model)) return predict_with_denoiser(invocation, model);
   if (model.network.plan.loss == Loss::mirrored_pair) {
     throw InputError(path + " gives no charges: no clear levels formed when `discover` trained it");
   }
@@ -178,7 +180,7 @@ Command encode_command() {
 
 Command predict_command() {
   return {"predict",
-          "Give each ring's charge, with a confidence",
+          "Give each field's charge, with a confidence",
           {Group::input},
           model_and_input(Option::Kind::optional),
           predict};

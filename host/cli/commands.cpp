@@ -15,6 +15,7 @@ std::vector<Command> all_commands() {
       charge_command(),
       smooth_command(),
       discover_command(),
+      denoise_command(),
       resume_command(),
       sweep_command(),
       report_command(),

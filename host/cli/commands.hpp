@@ -14,6 +14,7 @@ Command predict_command();
 Command charge_command();
 Command smooth_command();
 Command discover_command();
+Command denoise_command();
 Command resume_command();
 Command sweep_command();
 Command report_command();

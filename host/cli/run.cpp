@@ -1,4 +1,7 @@
-// The commands that fill a run folder: `run`, its halves `train` and `probe`, and `discover`.
+// The commands that fill a run folder: `run`, its halves `train` and `probe`, `discover` and
+// `denoise`.
+#include <algorithm>
+
 #include "host/cli/commands.hpp"
 #include "host/report/run_report.hpp"
 #include "host/train/runs.hpp"
@@ -16,9 +19,27 @@ Command starting_command(const std::string& name, const std::string& summary,
           run};
 }
 
+// It starts from the preset of its name.
+Command label_free_command(const std::string& name, const std::string& summary, Group own,
+                           Output (*run)(const Invocation&)) {
+  Command command = starting_command(name, summary, run);
+  command.groups = {Group::data, Group::input, own};
+  command.single_settings = {"epochs",   "batch",         "lr",         "optimizer",
+                             "schedule", "eval-every",    "data",       "holdout",
+                             "init",     "profile-steps", "no-controls"};
+  command.preset = name;
+  return command;
+}
+
 Output start(const Invocation& invocation, const std::string& command) {
   const RunFolder folder{invocation.text("--out")};
   Settings settings = invocation.settings();
+  // At the rings' usual noise, a two-dimensional field needs no smoothing.
+  const Assignments given = invocation.assignments();
+  const auto is_noise = [](const Assignment& one) { return one.field->name == "noise"; };
+  if (settings.planes(Split::train).any() && std::none_of(given.begin(), given.end(), is_noise)) {
+    settings.noise = settings.field_kind() == FieldKind::cpn ? 0.28 : 0.5;
+  }
   settings.command = command;
   const Json results = start_run(folder, settings, invocation.has("--force"));
   return {results, run_summary(folder, results)};
@@ -33,8 +54,11 @@ Output probe(const Invocation& invocation) {
 }  // namespace
 
 Command run_command() {
-  return starting_command("run", "Generate rings, train the autoencoder, probe it and report",
-                          [](const Invocation& invocation) { return start(invocation, "run"); });
+  Command command = starting_command(
+      "run", "Train and probe the autoencoder on rings, or compare smoothers on --field o3 or cpn",
+      [](const Invocation& invocation) { return start(invocation, "run"); });
+  command.groups.push_back(Group::denoising);
+  return command;
 }
 
 Command train_command() {
@@ -43,15 +67,15 @@ Command train_command() {
 }
 
 Command discover_command() {
-  Command command =
-      starting_command("discover", "Learn the charge with no labels",
-                       [](const Invocation& invocation) { return start(invocation, "discover"); });
-  command.groups = {Group::data, Group::input, Group::discovery};
-  command.single_settings = {"epochs",   "batch",         "lr",         "optimizer",
-                             "schedule", "eval-every",    "data",       "holdout",
-                             "init",     "profile-steps", "no-controls"};
-  command.preset = "discover";
-  return command;
+  return label_free_command(
+      "discover", "Learn the charge with no labels", Group::discovery,
+      [](const Invocation& invocation) { return start(invocation, "discover"); });
+}
+
+Command denoise_command() {
+  return label_free_command(
+      "denoise", "Learn a smoother with no labels and no clean fields", Group::denoising,
+      [](const Invocation& invocation) { return start(invocation, "denoise"); });
 }
 
 Command probe_command() {

@@ -1,4 +1,4 @@
-// `winding smooth`: cooling, gradient flow or smearing, with the charge after each step.
+// `winding smooth`: cooling, gradient flow, smearing or a model, with the charge after each step.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include "host/charge/judge.hpp"
 #include "host/cli/answers.hpp"
 #include "host/cli/commands.hpp"
+#include "host/cli/denoised.hpp"
 #include "host/cli/output_file.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/profile_range.hpp"
@@ -53,12 +54,23 @@ Smoothed smooth_by_formula(const Settings& settings, FieldBatch& batch) {
   return {workers.engine, smooth_fields(workers, lattice, smoothing, batch.values)};
 }
 
-Smoothed smooth_by_method(const Invocation& invocation, const Settings& settings,
-                          FieldBatch& batch) {
-  if (settings.method == "model" || invocation.has("--model")) {
-    throw InputError("this build has no learned smoother; use --method cooling, flow or smear");
+Smoothed smooth_by_model(const Settings& settings, const Model& model, FieldBatch& batch) {
+  const RunningDenoiser running(settings, model);
+  return {running.engine->name(),
+          running.denoiser.smooth(batch.fields.lattice(), settings.steps, batch.values)};
+}
+
+// Naming a model is enough to choose that method.
+Settings settings_of(Invocation invocation) {
+  const bool has_model = invocation.has("--model");
+  if (has_model)
+    invocation.defaults.push_back({&find_setting("method", "smooth"), std::string("model")});
+  Settings settings = invocation.settings();
+  if (has_model != (settings.method == "model")) {
+    throw InputError(has_model ? "--model is for --method model, not for " + settings.method
+                               : "--method model needs --model, a folder from `winding denoise`");
   }
-  return smooth_by_formula(settings, batch);
+  return settings;
 }
 
 std::vector<std::int32_t> rounded(const std::vector<double>& raw) {
@@ -77,12 +89,17 @@ std::string history_text(std::span<const std::int32_t> charges) {
 }
 
 Output smooth(const Invocation& invocation) {
-  const Settings settings = invocation.settings();
+  const Settings settings = settings_of(invocation);
   if (settings.step_size > 0 && settings.method != "flow" && settings.method != "smear") {
     throw InputError("step-size is for flow and smear, not for " + settings.method);
   }
   FieldReader reader(invocation.text("INPUT"), reading_of(settings));
-  const fs::path out = output_file(invocation, reader.paths());
+  std::vector<fs::path> inputs = reader.paths();
+  std::optional<Model> model;
+  if (invocation.has("--model")) {
+    model = read_model(inputs.emplace_back(model_path(invocation.text("--model"))));
+  }
+  const fs::path out = output_file(invocation, inputs);
   const InputFile first = reader.files().front();
   if (is_ovf(out) && first.fields.kind != FieldKind::o3) {
     throw InputError("OVF holds o3 fields, and " + first.place + " holds " +
@@ -96,7 +113,8 @@ Output smooth(const Invocation& invocation) {
   require_room(static_cast<double>(count * entries) * 16, "the charge after each step");
 
   const ProfileRange range("smooth");
-  Smoothed smoothed = smooth_by_method(invocation, settings, batch);
+  Smoothed smoothed =
+      model ? smooth_by_model(settings, *model, batch) : smooth_by_formula(settings, batch);
   say(fmt::format("engine: {}\n{}: {} of {}", smoothed.engine, input_summary(reader.files()),
                   counted(settings.steps, "step"), settings.method));
   std::vector<Verdict> verdicts(static_cast<std::size_t>(count));

@@ -175,7 +175,10 @@ Settings resolve_settings(const Assignments& assignments) {
   Settings settings;
   settings.threads = usable_cores();
   assign_all(preset_assignments(settings.preset), settings);
-  assign_all(preset_assignments(named.preset), settings);
+  const bool is_usual = named.preset == settings.preset;
+  assign_all(
+      preset_assignments(is_usual && named.planes(Split::train).any() ? "denoise" : named.preset),
+      settings);
   assign_all(assignments, settings);
   check_together(settings);
   return settings;

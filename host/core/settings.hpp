@@ -22,6 +22,7 @@ struct DataFacts {
   bool has_labels = false;
   int largest_charge = 0;  // in size
   std::string checksum;
+  Lattice lattice;  // for the denoiser
 
   bool operator==(const DataFacts&) const = default;
 };
@@ -97,6 +98,16 @@ struct Settings {
   std::int64_t least_epoch_rings = 63000;
   int sharpen_epochs = 8;
 
+  std::string way = "auto";
+  int denoiser_width = 16;
+  double hidden_share = 0.15;
+  std::int64_t test_count = 2000;
+
+  // Whether the command trains the masked autoencoder, as all do on two-dimensional fields.
+  [[nodiscard]] bool denoises() const {
+    return command == "denoise" || (command != "discover" && planes(Split::train).any());
+  }
+
   // These four are the file's where there is one, and the generator's otherwise.
   [[nodiscard]] int ring_sites() const { return data_facts ? data_facts->sites : sites; }
   [[nodiscard]] int largest_charge() const {
@@ -130,7 +141,11 @@ struct Settings {
 
 // A command offers the flags of the groups that it names. `machine` settings change no result but
 // for an engine's rounding, and `probe` settings leave the autoencoder as it is.
-enum class Group { general, machine, data, input, smoothing, model, training, probe, discovery };
+// clang-format off
+enum class Group {
+  general, machine, data, input, smoothing, model, training, probe, discovery, denoising
+};
+// clang-format on
 
 // As `field` names it: "o3".
 std::string kind_name(FieldKind kind);

@@ -92,6 +92,14 @@ const std::vector<SettingField>& setting_fields() {
      "An epoch repeats a small set until it has this many rings", 1, 1e9},
     {"sharpen-epochs", discovery, &S::sharpen_epochs,
      "Passes in which the network learns its own surest answers", 0, 1e6},
+
+    {"way", denoising, &S::way,
+     "How the global symmetry is kept; auto trains both and takes the better", 0, 0,
+     {"auto", "own-frame", "invariant"}},
+    {"denoiser-width", denoising, &S::denoiser_width, "Filters in a convolution", 1, 1024},
+    {"hidden-share", denoising, &S::hidden_share, "Of the sites, hidden in training", 0.01, 0.9},
+    {"test-count", denoising, &S::test_count,
+     "The most test fields that are generated; for rings, of each pattern", 1, 1e9},
   };
   // clang-format on
   return fields;
@@ -113,6 +121,8 @@ std::string group_title(Group group) {
       return "Model";
     case Group::training:
       return "Training";
+    case Group::denoising:
+      return "Denoiser";
     case Group::discovery:
       return "Discovery";
     case Group::probe:

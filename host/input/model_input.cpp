@@ -34,18 +34,6 @@ bool fits(const float* re, const float* im, int sites, int wanted) {
   return wanted == sites - 1 ? repeats : wanted == sites + 1;
 }
 
-std::int32_t label_of(const InputFile& file, std::int64_t ring) {
-  constexpr double kLargestLabel = 1000;
-  const double label = file.labels[static_cast<std::size_t>(ring)];
-  if (!(std::abs(label) <= kLargestLabel && std::abs(label - std::round(label)) < 1e-3)) {
-    throw InputError(
-        fmt::format("{}: the charge of ring {} is {}, and must be a whole number "
-                    "within ±{}",
-                    file.path.string(), ring, label, kLargestLabel));
-  }
-  return static_cast<std::int32_t>(std::lround(label));
-}
-
 RingGroup& group_for(ModelInput& input, const InputFile& file, int sites) {
   auto found = std::find_if(input.groups.begin(), input.groups.end(), [&](const RingGroup& group) {
     return group.samples.shape.width == sites;
@@ -60,6 +48,19 @@ RingGroup& group_for(ModelInput& input, const InputFile& file, int sites) {
 
 }  // namespace
 
+std::int32_t label_of(const InputFile& file, std::int64_t number) {
+  constexpr double kLargestLabel = 1000;
+  const double label = file.labels[static_cast<std::size_t>(number)];
+  if (!(std::abs(label) <= kLargestLabel && std::abs(label - std::round(label)) < 1e-3)) {
+    throw InputError(
+        fmt::format("{}: the charge of {} {} is {}, and must be a whole number "
+                    "within ±{}",
+                    file.path.string(), file.fields.kind == FieldKind::ring ? "ring" : "field",
+                    number, label, kLargestLabel));
+  }
+  return static_cast<std::int32_t>(std::lround(label));
+}
+
 ModelInput read_model_input(const fs::path& path, const Reading& reading, int sites,
                             FieldReader::Labels labels) {
   FieldReader reader(path, reading, labels);
@@ -67,8 +68,9 @@ ModelInput read_model_input(const fs::path& path, const Reading& reading, int si
   for (FieldBatch batch; reader.next(batch);) {
     const InputFile& file = reader.files().back();
     if (file.fields.kind != FieldKind::ring) {
-      throw InputError(file.place + " holds " + input_summary({file}) +
-                       ", and this model takes rings");
+      throw InputError(
+          file.place + " holds " + input_summary({file}) +
+          ", and this model takes rings; `winding denoise` trains one for o3 and cpn fields");
     }
     if (file.fields.open) {
       throw InputError(file.place + " is read as open paths, and a model takes closed rings only");

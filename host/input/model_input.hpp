@@ -32,6 +32,9 @@ struct ModelInput {
 ModelInput read_model_input(const fs::path& input, const Reading& reading, int sites,
                             FieldReader::Labels labels = FieldReader::Labels::unread);
 
+// That of a field of the file, which has labels. Throws InputError unless it is a whole number.
+std::int32_t label_of(const InputFile& file, std::int64_t number);
+
 // "2 rings that cannot be read, such as ring 7: zero vector at site 3". There must be a fault.
 std::string fault_summary(const ModelInput& input);
 

@@ -121,8 +121,11 @@ void write_model(const fs::path& path, const Model& model) {
     arrays.push_back(array_view<float>(prefix + "scale", {scaling.shape.size()}, scaling.scale));
     probes.push(plan_to_json(network.plan));
   }
-  const Json layers =
-      Json::object({{"network", plan_to_json(model.network.plan)}, {"probes", probes}});
+  Json layers = Json::object({{"network", plan_to_json(model.network.plan)}, {"probes", probes}});
+  if (model.other) {
+    append_network(*model.other, "", arrays);
+    layers.set("other", plan_to_json(model.other->plan));
+  }
   arrays.push_back(text_array("layers", layers.dump()));
   arrays.push_back(integer_array("format_version", kFormatVersion));
   write_npz(path, arrays);
@@ -136,6 +139,7 @@ Model read_model(const fs::path& path) {
   for (const Json& probe : layers.at("probes").items()) {
     model.probes.push_back(read_probe(file, probe, encoder_of(model.network.plan).output()));
   }
+  if (layers.has("other")) model.other = read_network(file, plan_from_json(layers.at("other")), "");
   return model;
 }
 

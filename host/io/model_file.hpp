@@ -1,6 +1,7 @@
 // model.npz: trained networks, with their weights in PyTorch's layouts.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,8 @@ struct Probe {
 
 struct Model {
   TrainedNetwork network;
-  std::vector<Probe> probes;  // by rising number of filters read
+  std::vector<Probe> probes;            // by rising number of filters read
+  std::optional<TrainedNetwork> other;  // a denoiser's second way; its layers have other names
 };
 
 void write_model(const fs::path& path, const Model& model);

@@ -191,6 +191,23 @@ std::string compose_matrix(Figure figure, std::string& csv) {
   return script_of(figure, setup, false, plots);
 }
 
+std::string compose_map(Figure figure, std::string& csv) {
+  const Heatmap& map = figure.map;
+  csv = "x,y,value\n";
+  for (std::size_t y = 0; y < map.rows.size(); ++y) {
+    for (std::size_t x = 0; x < map.rows[y].size(); ++x) {
+      csv += fmt::format("{},{},{}\n", x, y, map.rows[y][x]);
+    }
+  }
+  figure.x = {"x", false, -0.5, static_cast<double>(map.rows.front().size()) - 0.5};
+  figure.y = {"y", false, -0.5, static_cast<double>(map.rows.size()) - 0.5};
+  const std::string setup = fmt::format(
+      "unset grid\nunset key\nset border 15\nset size ratio -1\nset cbrange [-{0}:{0}]\n"
+      "set cblabel {1}\nset palette defined (-1 '#005A8E', 0 '#FFFFFF', 1 '#B23A00')\n",
+      map.limit, literal(map.label));
+  return script_of(figure, setup, false, {"data skip 1 using 1:2:3 with image"});
+}
+
 struct NotDrawn : RunError {
   using RunError::RunError;
 };
@@ -236,8 +253,9 @@ std::optional<std::string> write_figures(const fs::path& folder,
   std::vector<std::string> names;
   for (const Figure& figure : figures) {
     std::string csv = "x,y,low,high,series\n";
-    const std::optional<std::string> script =
-        figure.cells.empty() ? compose(figure, csv) : compose_matrix(figure, csv);
+    const std::optional<std::string> script = !figure.map.rows.empty() ? compose_map(figure, csv)
+                                              : figure.cells.empty()   ? compose(figure, csv)
+                                                                     : compose_matrix(figure, csv);
     const auto file = [&](const char* extension) { return folder / (figure.name + extension); };
     make_folder(folder);
     write_file(file(".gp"), fmt::format("{}\n{}", kSignature, script.value_or("")));

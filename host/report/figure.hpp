@@ -41,6 +41,13 @@ struct Cell {
   double shade = 0;  // from 0, pale, to 1, dark
 };
 
+// A number at each site of a lattice, from −limit in blue, through white, to +limit in red.
+struct Heatmap {
+  std::vector<std::vector<double>> rows;  // from y = 0, which is drawn at the bottom
+  std::string label;
+  double limit = 1;
+};
+
 struct Axis {
   std::string label;
   bool logarithmic = false;
@@ -60,6 +67,7 @@ struct Figure {
   int width = 760;  // pixels
   int height = 440;
   std::vector<Cell> cells;  // in place of the series
+  Heatmap map;              // likewise
 };
 
 // Writes NAME.csv and the script NAME.gp in `folder`, which it makes, then draws NAME.svg.

@@ -34,6 +34,7 @@ th:first-child, td:first-child { text-align: left; white-space: normal; padding-
 .panels { display: grid; gap: 1.2rem; margin-top: 1.2rem;
           grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)) }
 figure { margin: 0; max-width: 36rem; break-inside: avoid }
+figure image { image-rendering: pixelated }
 figure svg { display: block; width: 100%; height: auto }
 figcaption { font-size: .88rem; color: #444 }
 )";

@@ -6,6 +6,7 @@
 
 #include "host/core/settings_file.hpp"
 #include "host/core/text.hpp"
+#include "host/report/denoising_report.hpp"
 #include "host/report/discovery_report.hpp"
 #include "host/report/findings.hpp"
 #include "host/report/sections.hpp"
@@ -59,9 +60,24 @@ Section provenance_section(const RunFolder& folder, const Json& results) {
   return section;
 }
 
-bool is_discovery(const RunFolder& folder, const Json& results) {
-  if (results.has("engine")) return results.has("levels");
-  return fs::exists(folder.config()) && folder.read_config().command == "discover";
+// The parts of a summary and a page that differ with the experiment, for all but the paper's.
+struct Subject {
+  const char* kind;
+  std::vector<std::string> (*findings)(const Json& results);
+  std::vector<TextRows> (*tables)(const Json& results);
+  std::vector<Section> (*sections)(const RunFolder&, const Json& results, const Json& analysis);
+};
+
+std::optional<Subject> subject_of(const RunFolder& folder, const Json& results) {
+  const bool is_under_way = !results.has("engine") && fs::exists(folder.config());
+  const Settings settings = is_under_way ? folder.read_config() : Settings{};
+  if (results.has("levels") || settings.command == "discover") {
+    return Subject{"Discovery", discovery_findings, discovery_tables, discovery_sections};
+  }
+  if (results.has("way") || settings.denoises()) {
+    return Subject{"Denoiser", denoising_findings, denoising_tables, denoising_sections};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -70,22 +86,22 @@ std::string run_summary(const RunFolder& folder, const Json& results) {
   std::string text;
   for (const std::string& caveat : caveats(results)) text += caveat + "\n";
   if (const std::string loss = loss_text(results); !loss.empty()) text += loss + "\n";
-  const bool discovers = is_discovery(folder, results);
-  if (!discovers && results.has("accuracy")) {
+  const std::optional<Subject> subject = subject_of(folder, results);
+  if (!subject && results.has("accuracy")) {
     text += fmt::format(
         "\nWinding numbers that a probe reads rightly, of {} test rings:\n{}"
         "The paper's rings have 128 sites, up to 5 segments and noise 0.1.\n\n",
         results.at("test_samples").dump(), table_text(accuracy_rows(results)));
   }
   const std::vector<TextRows> tables =
-      discovers ? discovery_tables(results)
-                : std::vector{comparison_rows(results, "controls", "Controls"),
-                              comparison_rows(results, "shortcuts", "Shortcut tests")};
+      subject ? subject->tables(results)
+              : std::vector{comparison_rows(results, "controls", "Controls"),
+                            comparison_rows(results, "shortcuts", "Shortcut tests")};
   for (const TextRows& rows : tables) {
     if (!rows.empty()) text += table_text(rows) + "\n";
   }
   const std::vector<std::string> findings =
-      discovers ? discovery_findings(results) : findings_of(results);
+      subject ? subject->findings(results) : findings_of(results);
   for (const std::string& finding : findings) text += wrapped(finding);
   return fmt::format("{}{}Saved in {}; see report.html there\n", text, findings.empty() ? "" : "\n",
                      folder.path.string());
@@ -96,12 +112,12 @@ std::optional<std::string> write_run_report(const RunFolder& folder, const Json&
   const bool analysed = results.has("engine") && fs::exists(folder.analysis());
   const Json analysis = analysed ? folder.read_analysis() : Json::object();
   Page page{"Run", caveats(results)};
-  if (is_discovery(folder, results)) {
-    page.kind = "Discovery";
-    for (const std::string& finding : discovery_findings(results)) {
+  if (const std::optional<Subject> subject = subject_of(folder, results)) {
+    page.kind = subject->kind;
+    for (const std::string& finding : subject->findings(results)) {
       page.findings.push_back(finding);
     }
-    page.sections = discovery_sections(folder, results, analysis);
+    page.sections = subject->sections(folder, results, analysis);
     page.sections.push_back(provenance_section(folder, results));
     return write_page(folder.path, page);
   }

@@ -51,6 +51,10 @@ struct Table {
         note(fmt::format("{}_{}", group, key), shares.at(key));
       }
     }
+    const Json smoothers = results.has("smoothers") ? results.at("smoothers") : Json::object();
+    for (const std::string& key : smoothers.keys()) {
+      note("smoothers_" + key, smoothers.at(key).at("share"));
+    }
   }
 };
 

@@ -1,6 +1,7 @@
 add_library(winding_train STATIC
   crews.cpp
   discovery.cpp
+  denoising.cpp
   engine_setup.cpp
   experiment.cpp
   launcher.cpp
@@ -13,4 +14,4 @@ add_library(winding_train STATIC
   sweep.cpp
   training_run.cpp
   user_data.cpp)
-target_link_libraries(winding_train PUBLIC winding_input winding_report winding_science winding_engines)
+target_link_libraries(winding_train PUBLIC winding_denoise winding_input winding_report winding_science winding_engines)

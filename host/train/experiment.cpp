@@ -20,6 +20,7 @@ double Demands::model_bytes() const {
 
 Experiment experiment_for(const Settings& settings) {
   const std::string& command = settings.command;
+  if (settings.denoises()) return denoising_experiment();
   if (command == "run" || command == "train" || command == "probe") return ring_experiment();
   if (command == "discover") return discovery_experiment();
   throw InputError("config.toml has command = \"" + command +

@@ -33,4 +33,7 @@ Experiment ring_experiment();
 // The charge with no labels (`discover`).
 Experiment discovery_experiment();
 
+// The learned smoother (`denoise`, and `run` on two-dimensional fields).
+Experiment denoising_experiment();
+
 }  // namespace winding

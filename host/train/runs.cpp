@@ -29,9 +29,10 @@ std::unique_ptr<Engine> prepare(Checkpoint& checkpoint, const RunHooks& hooks) {
   }
   auto engine = engine_for(
       settings, demands,
-      settings.data_facts ? "train on a part of " + settings.data
-      : settings.fresh    ? "lower --kept-per-pattern"
-                          : "lower --per-pattern, or draw rings as they are needed with --fresh",
+      settings.data_facts   ? "train on a part of " + settings.data
+      : settings.denoises() ? "lower --count, or for rings --per-pattern"
+      : settings.fresh      ? "lower --kept-per-pattern"
+                            : "lower --per-pattern, or draw rings as they are needed with --fresh",
       hooks.quiet);
   settings.engine = engine->name();
   return engine;
@@ -232,8 +233,9 @@ Json probe_run(const RunFolder& folder, const Assignments& changes) {
   const FolderLock lock(folder.path);
   Checkpoint checkpoint = stored_state(folder);
   const Settings stored = stored_settings(folder, checkpoint);
-  if (stored.command == "discover") {
-    throw InputError(folder.path.string() + " holds a run of `discover`, which has no probes");
+  if (stored.command == "discover" || stored.denoises()) {
+    throw InputError(fmt::format("{} holds a run of `{}`, which has no probes",
+                                 folder.path.string(), stored.denoises() ? "denoise" : "discover"));
   }
   const auto main = checkpoint.phases.find(main_phase(checkpoint.settings));
   if (!fs::exists(folder.model()) || stored.epochs != checkpoint.settings.epochs ||

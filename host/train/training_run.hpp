@@ -16,6 +16,7 @@ namespace winding {
 // A run's first network. Its epochs are the lines of metrics.jsonl, `epochs` sets its length, and
 // every other phase is taken to depend on it.
 inline std::string main_phase(const Settings& settings) {
+  if (settings.denoises()) return settings.way == "auto" ? "own-frame" : settings.way;
   return settings.command == "discover" ? "pairs" : "autoencoder";
 }
 

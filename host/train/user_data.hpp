@@ -1,4 +1,4 @@
-// The rings of --data, split into a training set and a test set.
+// The fields of --data, split into a training set and a test set.
 #pragma once
 
 #include "host/io/checkpoint.hpp"
@@ -20,5 +20,16 @@ struct UserData {
 
 // Onto the run's engine. Adds `data` to the results: the file, and what became of its rings.
 UserData upload_data(TrainingRun& run, Json& results);
+
+struct UserSamples {
+  Samples train;
+  Samples test;  // may hold no field
+};
+
+// The same for the denoiser: fields of any kind, in the host's memory.
+UserSamples read_user_samples(const TrainingRun& run, Json& results);
+
+// Moves `count` samples, drawn by the seed, out of `all`. Both parts keep their order.
+Samples take_samples(Samples& all, std::int64_t count, std::uint64_t seed);
 
 }  // namespace winding

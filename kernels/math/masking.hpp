@@ -15,10 +15,11 @@ struct Masking {
   float share = 0;  // of the sites, hidden anew in every epoch
   int sites = 0;
 
-  // The visible sites' gain makes up for the hidden ones, so that whole fields look alike.
+  // The visible sites' gain keeps the mean square that of a whole field. Keeping the mean instead
+  // makes whole fields look faint, and repeated passes then wear small textures away.
   WINDING_HD void draw_gains(std::uint64_t seed, std::int64_t serial, const float* stored,
                              int first, int stride, float* gains) const {
-    const float gain = 1 / (1 - share);
+    const float gain = 1 / sqrtf(1 - share);
     for (int site = 4 * first; site < sites; site += 4 * stride) {
       const RandomBits bits =
           random_bits(seed, Purpose::masking, static_cast<std::uint64_t>(serial),

@@ -50,6 +50,17 @@ TEST(Reference, GradientsMatchFiniteDifferences) {
   }
 }
 
+TEST(Reference, NeighbourSumsAndTheMaskedLossMatchAnswersWorkedByHand) {
+  Plan plan{.input = {2, 1, 4}, .loss = Loss::masked};
+  const Vector sample{4, 8, 12, 16, 1, 0, 2, 0};  // a field, and its gains
+  EXPECT_EQ(reference::outputs(plan.hide(), {}, sample), (Vector{4, 0, 24, 0}));
+  EXPECT_EQ(reference::outputs(plan.blur({1, 3}), {}, sample), (Vector{2, 7, 12, 7}));
+  EXPECT_EQ(reference::loss_of(plan, sample, {2, 7, 12, 7}, 0).value, (1 + 81) / 2);
+  EXPECT_EQ(reference::outputs(plan.overlaps({1, 3}), {}, sample),
+            (Vector{14, 14, 84, 84, 4, 49, 144, 49, 14, 84, 84, 14}));
+  EXPECT_EQ(reference::outputs(plan.mix(), {}, sample).front(), 14 * 7 + 4 * 2 + 14 * 7);
+}
+
 TEST(Reference, WidthEightPadsThreeSitesLeftAndFourRight) {
   Plan plan{.input = {1, 1, 5}};
   plan.convolution("a", 1, {.size = {1, 8}});

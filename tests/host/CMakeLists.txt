@@ -18,5 +18,5 @@ add_dependencies(program_tests winding)
 if(WINDING_HAS_CUDA)
   winding_add_test(emulated_run_tests
     SOURCES emulated_runs_test.cpp $<TARGET_OBJECTS:winding_train>
-    LIBRARIES winding_host_support winding_input winding_report winding_science winding_emulated)
+    LIBRARIES winding_host_support winding_denoise winding_input winding_report winding_science winding_emulated)
 endif()

@@ -1,0 +1,20 @@
+// What `predict` and `smooth` do with a model from `denoise`.
+#pragma once
+
+#include "host/cli/command.hpp"
+#include "host/denoise/denoiser.hpp"
+
+namespace winding {
+
+// A denoiser, on the engine that the settings choose for it.
+struct RunningDenoiser {
+  RunningDenoiser(const Settings& settings, const Model& model);
+
+  std::unique_ptr<Engine> engine;
+  FieldWorkers workers;
+  Denoiser denoiser;
+};
+
+Output predict_with_denoiser(const Invocation& invocation, const Model& model);
+
+}  // namespace winding
