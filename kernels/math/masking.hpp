@@ -25,7 +25,7 @@ struct Masking {
           random_bits(seed, Purpose::masking, static_cast<std::uint64_t>(serial),
                       static_cast<std::uint32_t>(site / 4));
       const auto draw = [&](int i, std::uint32_t word) {
-        if (i < sites) gains[i] = (stored[i] > 0) & (uniform(word) < share) ? 0.0F : gain;
+        if (i < sites) gains[i] = ((stored[i] > 0) & (uniform(word) < share)) ? 0.0F : gain;
       };
       draw(site, bits.x);
       draw(site + 1, bits.y);
