@@ -36,3 +36,7 @@ if(WINDING_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  include(cmake/precompile.cmake)
+endif()
