@@ -5,9 +5,7 @@
 
 #ifdef __CUDACC__
 #define WINDING_UNROLL _Pragma("unroll")
-#ifndef WINDING_UNROLL_4
 #define WINDING_UNROLL_4 _Pragma("unroll 4")
-#endif
 #else
 #define WINDING_UNROLL
 #define WINDING_UNROLL_4

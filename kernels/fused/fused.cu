@@ -1,5 +1,5 @@
-// The forms in which the fused kernel is compiled. Their thread counts and tilings are the fastest
-// that were found on an H100.
+// The forms in which the fused kernel is compiled. Their thread counts and tilings were chosen by
+// timing on a Hopper GPU.
 #include "kernels/fused/fused.hpp"
 
 #include "kernels/fused/kernel.cuh"

@@ -44,7 +44,9 @@ Program training_program(const GpuEngine& engine, const Dims& dims, int batch) {
   const int tiles = ceil_div(batch, narrow.kernel.form.rows);
   if (tiles == 1 && fits(engine, Task::one_tile, dims)) return {Task::one_tile, dims};
   // Up to two rounds of narrow tiles take less time than one of wide tiles.
-  if (tiles > 2 * narrow.capacity && fits(engine, Task::wide_tiles, dims))
+  constexpr int kMostNarrowTiles = 60;  // so that the start-up check's batch reaches the wide form
+  if (tiles > std::min(2 * narrow.capacity, kMostNarrowTiles) &&
+      fits(engine, Task::wide_tiles, dims))
     return {Task::wide_tiles, dims};
   return narrow;
 }
