@@ -47,6 +47,9 @@ Plan single_plan(const Settings& settings) {
 }
 
 Demands demands(const Settings& settings) {
+  if (settings.planes(Split::train).any()) {
+    throw InputError("discover takes rings, not --field " + settings.field);
+  }
   const Plan plan = single_plan(settings);
   const std::int64_t stored = settings.stored_rings();
   const std::int64_t most_rows = std::max(stored, settings.least_epoch_rings) + stored;

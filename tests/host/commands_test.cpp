@@ -103,6 +103,7 @@ TEST_F(Commands, BadSettingsExitWithTwoAndMakeNoFolder) {
     EXPECT_FALSE(fs::exists("a")) << flags;
   }
   EXPECT_TRUE(exits(winding("run"), 2, "--out is required"));
+  EXPECT_TRUE(exits(winding("discover --out a --field o3"), 2, "discover takes rings"));
   EXPECT_TRUE(exits(winding("trian"), 2, "did you mean 'train'?"));
   EXPECT_TRUE(exits(winding("resume a"), 2, "no such run folder"));
   EXPECT_TRUE(exits(winding("report a --config gone.toml"), 2, "cannot read gone.toml"));
