@@ -1,11 +1,13 @@
 # Parses the common headers once, not in every file, which takes a third off a clean build.
 find_package(fmt REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 get_target_property(fmt_definitions fmt::fmt INTERFACE_COMPILE_DEFINITIONS)
 
 function(winding_add_precompiled name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/${name}.cpp)
   target_link_libraries(${name} PRIVATE winding_options fmt::fmt)
+  target_compile_options(${name} PRIVATE ${OpenMP_CXX_FLAGS})
   set(headers algorithm array chrono cmath filesystem fstream functional map memory mutex numeric
       optional span string vector fmt/format.h ${ARGN})
   list(TRANSFORM headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
@@ -21,7 +23,8 @@ function(winding_use_precompiled name folder)
     if(type MATCHES "STATIC|OBJECT|EXECUTABLE" AND NOT sources MATCHES "\\.cu(;|$)")
       target_precompile_headers(${target} REUSE_FROM ${name})
       # A file whose flags do not match the header's just parses it again.
-      target_compile_options(${target} PRIVATE -Wno-invalid-pch)
+      set_target_properties(${target} PROPERTIES PCH_WARN_INVALID OFF)
+      target_compile_options(${target} PRIVATE ${OpenMP_CXX_FLAGS})
       target_compile_definitions(${target} PRIVATE $<$<BOOL:${fmt_definitions}>:${fmt_definitions}>)
     endif()
   endforeach()

@@ -1,4 +1,6 @@
 // Whole runs on an emulated GPU, with its faults injected.
+#include <fmt/format.h>
+
 #include "host/train/runs.hpp"
 #include "tests/emulation/machine.hpp"
 #include "tests/host/support.hpp"
@@ -76,7 +78,7 @@ TEST_F(EmulatedRun, DiscoveryAndTheBestPresetLoseWhatTheyLoseOnTheCpu) {
     const auto loss_on = [&](const std::string& engine) {
       const std::string preset = command == "run" ? "preset = 'best'\n" : "";
       const Settings settings =
-          tiny_settings(command, small + preset + "engine = '" + engine + "'");
+          tiny_settings(command, fmt::format("{}{}engine = '{}'", small, preset, engine));
       return start_run({command + engine}, settings, false, {true}).at("test_loss").number();
     };
     EXPECT_NEAR(loss_on("cudnn"), loss_on("cpu"), 1e-3) << command;
