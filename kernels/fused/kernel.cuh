@@ -124,8 +124,12 @@ WINDING_DEVICE void train(const Block& block, Place place) {
   if (encodes) encoder.begin(place.cluster * kForm.rows);
   if constexpr (kForm.role == Role::train_alone) {
     // A loop for each team, so that neither holds the other's registers.
-    for (int step = 0; encodes && step < steps; ++step) take_step(encoder, step);
-    for (int step = 0; is_dense && step < steps; ++step) take_step(dense, step);
+    if (is_dense) {
+      for (int step = 0; step < steps; ++step) take_step(dense, step);
+      dense.add_up_loss(block.rank);
+    } else if (encodes) {
+      for (int step = 0; step < steps; ++step) take_step(encoder, step);
+    }
     __syncthreads();
     for (int array = 0; array < 3; ++array) {
       for (int i = thread; i < block.at.shard; i += kForm.threads()) {
@@ -138,8 +142,8 @@ WINDING_DEVICE void train(const Block& block, Place place) {
       if (is_dense) take_step(dense, step);
       combine<kForm>(block, place, member.scalars[step]);
     }
+    if (is_dense) dense.add_up_loss(place.cluster * kForm.cluster + block.rank);
   }
-  if (is_dense) dense.add_up_loss(place.cluster * kForm.cluster + block.rank);
 }
 
 template <Form kForm>
