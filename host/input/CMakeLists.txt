@@ -15,4 +15,4 @@ add_library(winding_input STATIC
   table_numbers.cpp
   table_rows.cpp
   table_text.cpp)
-target_link_libraries(winding_input PUBLIC winding_io winding_fields PRIVATE winding_cpu_kernels)
+target_link_libraries(winding_input PUBLIC winding_io winding_fields PRIVATE winding_cpu winding_cpu_kernels)

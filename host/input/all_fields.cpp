@@ -40,8 +40,9 @@ void require_alike(const std::vector<InputFile>& files, const std::string& purpo
   }
 }
 
-FieldBatch read_all_fields(FieldReader& reader) {
-  FieldBatch all{.fields = reader.files().front().fields};
+template <class All>
+All read_all_fields(FieldReader& reader) {
+  All all{.fields = reader.files().front().fields};
   all.fields.count = 0;
   for (FieldBatch batch; reader.next(batch);) {
     const InputFile& file = reader.files().back();
@@ -59,5 +60,8 @@ FieldBatch read_all_fields(FieldReader& reader) {
     normalize_fields(cpu_workers(1), all.fields.lattice(), all.values);
   return all;
 }
+
+template FieldBatch read_all_fields(FieldReader&);
+template PlainFields read_all_fields(FieldReader&);
 
 }  // namespace winding

@@ -10,7 +10,7 @@
 
 #include "host/core/errors.hpp"
 #include "host/core/text.hpp"
-#include "host/input/large_vector.hpp"
+#include "host/fields/processor.hpp"
 #include "host/input/plane_decoder.hpp"
 #include "host/input/ring_decoder.hpp"
 #include "host/io/npy_values.hpp"
@@ -90,23 +90,36 @@ bool FieldReader::next(FieldBatch& batch, std::int64_t wanted_bytes) {
   const std::int64_t count =
       std::min(std::max<std::int64_t>(wanted_bytes / field_bytes, 1), left());
   batch.fields.count = count;
-  if (array_.fits_float && batch.numbers.index() != 0) batch.numbers = std::vector<float>();
-  if (!array_.fits_float && batch.numbers.index() != 1) batch.numbers = std::vector<double>();
-  const NumberSpan numbers = std::visit(
-      [&](auto& held) {
-        resize_scratch(held, static_cast<std::size_t>(count * numbers_per_field_));
-        return NumberSpan(std::span(held));
-      },
-      batch.numbers);
-  if (count > 0) array_.read(numbers);
+  if (array_.fits_float && batch.numbers.index() != 0) batch.numbers = LargeVector<float>();
+  if (!array_.fits_float && batch.numbers.index() != 1) batch.numbers = LargeVector<double>();
+  const std::int64_t each = numbers_per_field_;
+  const auto numbers = [&] {
+    return std::visit(
+        [&](auto& held) {
+          resize_scratch(held, static_cast<std::size_t>(count * each));
+          return NumberSpan(std::span(held));
+        },
+        batch.numbers);
+  };
+  // Large planes need no turn at the file.
+  const bool is_large =
+      batch.fields.kind != FieldKind::ring && batch.fields.shape.sites() >= kLargeField;
+  const ReadAt read_at = is_large ? array_.read_at : nullptr;
+  const std::int64_t first = (next_ - files_.back().first) * each;
+  if (count > 0 && !read_at) array_.read(numbers());
   next_ += count;
   failed_ = false;
   const std::shared_ptr<Decoder> decoder = decoder_;
   lock.unlock();
 
   resize_scratch(batch.values, static_cast<std::size_t>(count * batch.fields.shape.size()));
-  if (count > 0) decoder->decode(numbers, batch.values);
-  return count > 0;
+  if (count == 0) return false;
+  if (read_at) {
+    if (count == 1 && decoder->decode_in_pieces(read_at, first, batch.values)) return true;
+    read_at(first, numbers());
+  }
+  decoder->decode(numbers(), batch.values);
+  return true;
 }
 
 }  // namespace winding

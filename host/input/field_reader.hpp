@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "host/input/large_vector.hpp"
 #include "host/input/number_array.hpp"
 
 namespace winding {
@@ -34,6 +35,12 @@ class Decoder {
   // Whole fields, from any thread and in any order. NaN and zero vectors stay. Each field may be
   // scaled as a whole, to fit float. Throws InputError where the values leave two readings.
   virtual void decode(NumberSpan numbers, std::span<float> fields) = 0;
+  // The same for one large field, whose numbers start at `first`, with no copy of them all. Returns
+  // false if it needs decode().
+  virtual bool decode_in_pieces(const ReadAt& /*read*/, std::int64_t /*first*/,
+                                std::span<float> /*field*/) {
+    return false;
+  }
 };
 
 // Throws InputError, naming the flag that settles it, where no reading fits or two do.
@@ -54,8 +61,8 @@ std::string input_summary(const std::vector<InputFile>& files);
 struct FieldBatch {
   std::int64_t first = 0;  // in the whole input
   FieldSet fields;
-  std::vector<float> values;                                      // (count, shape)
-  std::variant<std::vector<float>, std::vector<double>> numbers;  // as they were read
+  LargeVector<float> values;                                      // (count, shape)
+  std::variant<LargeVector<float>, LargeVector<double>> numbers;  // as they were read
 };
 
 // Streams a file, or each file of a folder, so that memory does not grow with an array's size.

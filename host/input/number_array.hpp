@@ -43,6 +43,8 @@ struct Reading {
 Reading reading_of(const Settings& settings);
 
 using NumberSpan = std::variant<std::span<float>, std::span<double>>;
+// Fills `target` with the numbers from `first` on, from any thread. Throws InputError.
+using ReadAt = std::function<void(std::int64_t first, NumberSpan target)>;
 
 struct NumberArray {
   std::string place;  // opens a message: "rings.npz, array x"
@@ -54,6 +56,7 @@ struct NumberArray {
   std::function<void(NumberSpan)> read;
   // The file's `charge`, one for each field; empty where it has none. Throws InputError.
   std::function<std::vector<double>()> labels;
+  ReadAt read_at;  // empty unless the file holds the numbers just as memory does
 };
 
 // Throws InputError: "PLACE has shape (3, 4), FAULT".

@@ -1,8 +1,11 @@
 // Picks the array of a .npy or .npz file that holds the fields, and streams its numbers.
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <memory>
 
 #include "host/core/errors.hpp"
@@ -15,6 +18,50 @@ namespace winding {
 namespace {
 
 constexpr double kLargestArray = 256e9;  // bytes
+
+// A file that threads read side by side.
+class SharedFile {
+ public:
+  explicit SharedFile(const fs::path& path)
+      : path_(path), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) fail_to_read(path, errno);
+  }
+  SharedFile(const SharedFile&) = delete;
+  SharedFile& operator=(const SharedFile&) = delete;
+  ~SharedFile() { close(descriptor_); }
+
+  void read(std::int64_t offset, std::span<std::byte> bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t count = pread(descriptor_, bytes.data(), bytes.size(), offset);
+      if (count == 0) throw InputError(path_.string() + " was truncated while it was being read");
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) fail_to_read(path_, errno);
+      offset += count;
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+    }
+  }
+
+ private:
+  fs::path path_;
+  int descriptor_;
+};
+
+// Empty unless it is a .npy file of float or double in C order.
+ReadAt direct_reader(const ArrayReader& file, const NpyHeader& header) {
+  const std::int64_t bytes = header.kind == 'c'   ? header.item_bytes / 2
+                             : header.kind == 'f' ? header.item_bytes
+                                                  : 0;
+  if (!file.has("") || header.big_endian || header.fortran_order || (bytes != 4 && bytes != 8)) {
+    return nullptr;
+  }
+  const std::int64_t start = file.file_bytes() - header.count * header.item_bytes;
+  return [shared = std::make_shared<SharedFile>(file.path()), start, bytes](std::int64_t first,
+                                                                            NumberSpan target) {
+    std::visit(
+        [&](auto numbers) { shared->read(start + first * bytes, std::as_writable_bytes(numbers)); },
+        target);
+  };
+}
 
 NumberArray one_array(const ArrayReader& file, const std::string& name) {
   const NpyHeader header = file.header(name);
@@ -33,9 +80,11 @@ NumberArray one_array(const ArrayReader& file, const std::string& name) {
                                               : header.kind == 'f' ? 4
                                                                    : 2),
           .stated = {is_angle ? Form::angle : Form::unknown, named.turn},
-          .read = [values](NumberSpan target) {
-            std::visit([&](auto numbers) { values->read(numbers); }, target);
-          }};
+          .read =
+              [values](NumberSpan target) {
+                std::visit([&](auto numbers) { values->read(numbers); }, target);
+              },
+          .read_at = direct_reader(file, header)};
 }
 
 NumberArray two_parts(const ArrayReader& file, const std::string& re, const std::string& im) {

@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <exception>
 #include <type_traits>
 
 #include "host/core/errors.hpp"
+#include "host/engines/cpu/team.hpp"
 #include "host/fields/fields.hpp"
+#include "kernels/cpu/planes.hpp"
 
 namespace winding {
 namespace {
@@ -83,34 +87,53 @@ PlaneLayout layout_of(const NumberArray& array, const Meaning& meaning, FieldKin
   return {kind, shape[0], 3, shape[last ? 1 : 2], shape[last ? 2 : 3], last};
 }
 
-// From (sites, channels) or (channels, sites) to the second. False if float cannot hold a number.
+// Threads read, gather and normalise pieces that stay in their caches. False if float cannot hold a
+// number.
 template <typename Number>
-bool gather_channels(const Number* numbers, const PlaneLayout& layout, float* field) {
-  constexpr std::int64_t kPiece = 2048;  // sites, which stay in the cache for all their channels
-  const std::int64_t sites = layout.height * layout.width;
-  int lost = 0;
-  const auto copy = [&](const Number* from, auto stride, std::int64_t count, float* to) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      const Number number = from[i * stride];
-      to[i] = static_cast<float>(number);
-      if constexpr (std::is_same_v<Number, double>) {
-        const float size = std::abs(to[i]);
-        lost |= static_cast<int>(size > 1e30F) |
-                (static_cast<int>(size < 1e-30F) & static_cast<int>(number != 0));
+bool read_unit_vectors(const ReadAt& read, std::int64_t start, const PlaneLayout& layout,
+                       int threads, float* field) {
+  constexpr int kStretch =
+      1 << 19;  // sites: a huge page of each channel, for one thread to fault in
+  const auto channels = static_cast<int>(layout.channels);
+  const auto sites = static_cast<int>(layout.height * layout.width);
+  const int piece = ceil_div(3 << 13, channels);
+  std::atomic<bool> fits = true;
+  std::vector<std::exception_ptr> faults(static_cast<std::size_t>(threads));
+  const auto read_stretch = [&](int first, int end) {
+    LargeVector<Number> numbers(static_cast<std::size_t>(piece) * channels);
+    LargeVector<float> gathered(numbers.size());
+    for (; first < end && fits; first += piece) {
+      const int count = std::min(piece, end - first);
+      const int runs = layout.channels_last ? 1 : channels;
+      const std::int64_t length = std::int64_t{count} * channels / runs;
+      for (std::int64_t run = 0; run < runs; ++run) {
+        read(start + run * sites + std::int64_t{first} * channels / runs,
+             std::span(numbers).subspan(run * length, length));
       }
+      const float* vectors = gathered.data();
+      if constexpr (std::is_same_v<Number, float>) {
+        if (!layout.channels_last) vectors = numbers.data();
+      }
+      if (vectors == gathered.data() && !cpu::gather_channels(numbers.data(), layout.channels_last,
+                                                              channels, count, gathered.data())) {
+        fits = false;
+      }
+      cpu::normalize_sites({vectors, count}, {field + first, sites}, channels, count);
     }
   };
-  if (!layout.channels_last) {
-    copy(numbers, std::integral_constant<int, 1>(), sites * layout.channels, field);
-    return lost == 0;
-  }
-  for (std::int64_t first = 0; first < sites; first += kPiece) {
-    for (std::int64_t c = 0; c < layout.channels; ++c) {
-      copy(numbers + first * layout.channels + c, layout.channels, std::min(kPiece, sites - first),
-           field + c * sites + first);
+  cpu::run_items(threads, ceil_div(sites, kStretch), [&](std::int64_t item, int share) {
+    try {
+      const int first = static_cast<int>(item) * kStretch;
+      read_stretch(first, std::min(first + kStretch, sites));
+    } catch (...) {
+      faults[share] = std::current_exception();
+      fits = false;
     }
+  });
+  for (const std::exception_ptr& fault : faults) {
+    if (fault) std::rethrow_exception(fault);
   }
-  return lost == 0;
+  return fits;
 }
 
 template <typename Number>
@@ -132,7 +155,11 @@ class PlaneDecoder final : public Decoder {
  public:
   PlaneDecoder(const NumberArray& array, const Meaning& meaning, const PlaneLayout& layout,
                int threads)
-      : place_(array.place), meaning_(meaning), layout_(layout), threads_(threads) {}
+      : place_(array.place),
+        meaning_(meaning),
+        layout_(layout),
+        threads_(threads),
+        fits_float_(array.fits_float) {}
 
   [[nodiscard]] FieldSet fields() const override {
     const Shape shape{static_cast<int>(layout_.channels), static_cast<int>(layout_.height),
@@ -152,7 +179,8 @@ class PlaneDecoder final : public Decoder {
           for (std::size_t at = 0; at < values.size(); at += lattice.size()) {
             if (lattice.kind == FieldKind::u1) {
               decode_links(&given[at], &values[at]);
-            } else if (!gather_channels(&given[at], layout_, &values[at])) {
+            } else if (!cpu::gather_channels(&given[at], layout_.channels_last, lattice.channels,
+                                             static_cast<int>(lattice.sites()), &values[at])) {
               gather_scaled(&given[at], layout_, &values[at]);
             }
           }
@@ -160,6 +188,12 @@ class PlaneDecoder final : public Decoder {
         numbers);
     if (lattice.kind == FieldKind::u1) return;
     normalize_fields(cpu_workers(lattice.sites() >= kLargeField ? threads_ : 1), lattice, values);
+  }
+
+  bool decode_in_pieces(const ReadAt& read, std::int64_t first, std::span<float> field) override {
+    if (layout_.kind == FieldKind::u1) return false;
+    return fits_float_ ? read_unit_vectors<float>(read, first, layout_, threads_, field.data())
+                       : read_unit_vectors<double>(read, first, layout_, threads_, field.data());
   }
 
  private:
@@ -213,6 +247,7 @@ class PlaneDecoder final : public Decoder {
   Meaning meaning_;
   PlaneLayout layout_;
   int threads_;
+  bool fits_float_;
 };
 
 }  // namespace

@@ -26,6 +26,7 @@ class ArrayReader {
   explicit ArrayReader(fs::path path);
 
   [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] std::int64_t file_bytes() const { return file_bytes_; }
   // A .npy file's array has the empty name.
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool has(const std::string& name) const;

@@ -83,7 +83,7 @@ struct FieldInput {
 
 FieldInput read_fields(const Settings& settings) {
   FieldReader reader(settings.data, reading_of(settings), FieldReader::Labels::read);
-  FieldBatch all = read_all_fields(reader);
+  auto all = read_all_fields<PlainFields>(reader);
   FieldInput input{reader.files(), {all.fields.shape, std::move(all.values)}};
   std::vector<std::int32_t>& charges = input.samples.charges;
   for (const InputFile& file : input.files) {

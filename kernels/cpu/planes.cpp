@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <type_traits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/planes.cpp"
@@ -85,6 +87,60 @@ HWY_FLATTEN Tally tally_rows(const Lattice& given, const float* fields, const Ro
   return tally;
 }
 
+template <class Number>
+bool gather(const Number* numbers, bool channels_last, int channels, int sites, float* out) {
+  int lost = 0;
+  const auto narrow = [&lost](Number number) {
+    const auto narrowed = static_cast<float>(number);
+    if constexpr (std::is_same_v<Number, double>) {
+      // By its bits, since denormals may be flushed.
+      const bool is_zero = std::bit_cast<std::uint64_t>(number) << 1 == 0;
+      lost |= static_cast<int>(fabsf(narrowed) > 1e30F) |
+              (static_cast<int>(fabsf(narrowed) < 1e-30F) & static_cast<int>(!is_zero));
+    }
+    return narrowed;
+  };
+  const Out to{out, sites};
+  if (!channels_last) {
+    WINDING_EACH_SITE(i, channels * sites) out[i] = narrow(numbers[i]);
+  } else if (channels == 3) {
+    WINDING_EACH_SITE(i, sites) {
+      for (int c = 0; c < 3; ++c) to(c, i) = narrow(numbers[std::int64_t{3} * i + c]);
+    }
+  } else {
+    for (int first = 0; first < sites; first += kStripSites) {
+      for (int c = 0; c < channels; ++c) {
+        for (std::int64_t i = first; i < std::min(first + kStripSites, sites); ++i) {
+          out[c * to.stride + i] = narrow(numbers[i * channels + c]);
+        }
+      }
+    }
+  }
+  return lost == 0;
+}
+
+HWY_FLATTEN bool gather_floats(const float* numbers, bool last, int channels, int sites,
+                               float* out) {
+  return gather(numbers, last, channels, sites, out);
+}
+
+HWY_FLATTEN bool gather_doubles(const double* numbers, bool last, int channels, int sites,
+                                float* out) {
+  return gather(numbers, last, channels, sites, out);
+}
+
+HWY_FLATTEN void normalize_run(In in, Out out, int channels, int sites) {
+  constexpr int kShort = 32;  // with constant bounds, so many sites stay in registers
+  int x = 0;
+  for (; channels == 3 && x + kShort <= sites; x += kShort) {
+    normalize<kShort>({in.first + x, in.stride}, {out.first + x, out.stride}, 3, kShort);
+  }
+  for (; x < sites; x += kStripSites) {
+    normalize<kStripSites>({in.first + x, in.stride}, {out.first + x, out.stride}, channels,
+                           std::min(kStripSites, sites - x));
+  }
+}
+
 }  // namespace
 }  // namespace winding::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -94,6 +150,9 @@ namespace winding::cpu {
 
 HWY_EXPORT(pass_rows);
 HWY_EXPORT(tally_rows);
+HWY_EXPORT(gather_floats);
+HWY_EXPORT(gather_doubles);
+HWY_EXPORT(normalize_run);
 
 std::int64_t band_scratch(const Pass& pass) {
   return (std::int64_t{2} * (pass.in_channels() + pass.lattice.channels) + pass.work_channels()) *
@@ -107,6 +166,20 @@ void pass_band(const Pass& pass, const RowBand& band, float* scratch) {
 Tally tally_band(const Lattice& lattice, const float* fields, const RowBand& band, float* density,
                  float* scratch) {
   return HWY_DYNAMIC_DISPATCH(tally_rows)(lattice, fields, band, density, scratch);
+}
+
+bool gather_channels(const float* numbers, bool channels_last, int channels, int sites,
+                     float* out) {
+  return HWY_DYNAMIC_DISPATCH(gather_floats)(numbers, channels_last, channels, sites, out);
+}
+
+bool gather_channels(const double* numbers, bool channels_last, int channels, int sites,
+                     float* out) {
+  return HWY_DYNAMIC_DISPATCH(gather_doubles)(numbers, channels_last, channels, sites, out);
+}
+
+void normalize_sites(In in, Out out, int channels, int sites) {
+  HWY_DYNAMIC_DISPATCH(normalize_run)(in, out, channels, sites);
 }
 
 }  // namespace winding::cpu

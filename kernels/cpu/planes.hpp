@@ -21,4 +21,12 @@ void pass_band(const Pass& pass, const RowBand& band, float* scratch);
 Tally tally_band(const Lattice& lattice, const float* fields, const RowBand& band, float* density,
                  float* scratch);
 
+// From (sites, channels) or (channels, sites) to the second. False if float cannot hold a number.
+bool gather_channels(const float* numbers, bool channels_last, int channels, int sites, float* out);
+bool gather_channels(const double* numbers, bool channels_last, int channels, int sites,
+                     float* out);
+
+// Operation::normalize, on any run of sites.
+void normalize_sites(In in, Out out, int channels, int sites);
+
 }  // namespace winding::cpu

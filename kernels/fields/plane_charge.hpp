@@ -84,12 +84,38 @@ WINDING_HD Phasor spherical_triangle(Vector3 a, Vector3 b, Vector3 c) {
   return {fmaf(0.25F, dot(a, b) + dot(b, c) + dot(c, a), 0.25F), 0.25F * dot(a, cross)};
 }
 
-WINDING_HD Plaquette o3_plaquette(const Strip& strip, int i) {
+struct Spins {
+  Vector3 a, b, c, d;
+};
+
+WINDING_HD Spins spins_at(const Strip& strip, int i) {
   const auto vector = [i](In m) { return Vector3{m(0, i), m(1, i), m(2, i)}; };
-  const Vector3 a = vector(strip.here);
-  const Vector3 b = vector(strip.right);
-  const Vector3 c = vector(strip.up_right);
-  const Vector3 d = vector(strip.up);
+  return {vector(strip.here), vector(strip.right), vector(strip.up_right), vector(strip.up)};
+}
+
+// Whether each plaquette's unit vectors lie within about 45° of its first. Then no cell is empty,
+// every triangle's real part is above 0.2, and the diagonals agree.
+WINDING_HD bool is_smooth(const Strip& strip) {
+  constexpr float kLeastCosine = 0.7F;
+  int smooth = 1;
+  WINDING_EACH_SITE(i, strip.sites) {
+    const auto [a, b, c, d] = spins_at(strip, i);
+    const auto near = [](float cosine) { return cosine > kLeastCosine ? 1 : 0; };
+    smooth &= near(dot(a, b)) & near(dot(a, c)) & near(dot(a, d));
+  }
+  return smooth != 0;
+}
+
+// The bits of o3_plaquette in a smooth strip, for less than half the work.
+WINDING_HD Plaquette smooth_o3_plaquette(const Strip& strip, int i) {
+  const auto [a, b, c, d] = spins_at(strip, i);
+  const float least = fmaf(0.5F, lesser(dot(a, b), dot(a, d)), 0.5F);
+  return {turns_of(spherical_triangle(a, b, c)) + turns_of(spherical_triangle(a, c, d)),
+          greater(1 - least, 0.0F), Finding::fine};
+}
+
+WINDING_HD Plaquette o3_plaquette(const Strip& strip, int i) {
+  const auto [a, b, c, d] = spins_at(strip, i);
   return from_triangles({dot(a, a), dot(b, b), dot(c, c), dot(d, d), fmaf(0.5F, dot(a, b), 0.5F),
                          fmaf(0.5F, dot(a, d), 0.5F)},
                         spherical_triangle(a, b, c), spherical_triangle(a, c, d),
@@ -121,7 +147,9 @@ WINDING_HD Tally tally_strip(const Lattice& lattice, const Strip& strip, float* 
     roughness[i] = plaquette.roughness;
     findings[i] = static_cast<std::int32_t>(plaquette.finding);
   };
-  if (lattice.kind == FieldKind::o3) {
+  if (kSites > 1 && lattice.kind == FieldKind::o3 && is_smooth(strip)) {
+    WINDING_EACH_SITE(i, sites) keep(i, smooth_o3_plaquette(strip, i));
+  } else if (lattice.kind == FieldKind::o3) {
     WINDING_EACH_SITE(i, sites) keep(i, o3_plaquette(strip, i));
   } else if (lattice.kind == FieldKind::cpn) {
     const int n = lattice.components();

@@ -27,7 +27,7 @@ TEST(RingVerdict, ASmoothRingIsTrustedWhetherOrNotItsLastSiteRepeats) {
     const Verdict verdict = verdict_on(ring);
     EXPECT_EQ(verdict.raw, charge);
     EXPECT_EQ(verdict.doubt, Doubt::none) << charge;
-    const std::vector<float> values = batch_of({ring}).values;
+    const LargeVector<float> values = batch_of({ring}).values;
     EXPECT_EQ(ring_charge(values.data(), values.data() + 64, 64), charge);
     ring.push_back(ring.front());
     EXPECT_TRUE(verdict_on(ring) == verdict) << charge;

@@ -13,7 +13,7 @@ testing::AssertionResult reads_as(const std::string& bytes, const Fields& wanted
                                   const std::string& flags = "") {
   save("input", bytes);
   FieldReader reader("input", reading_with(flags));
-  const FieldBatch batch = read_all_fields(reader);
+  const auto batch = read_all_fields<PlainFields>(reader);
   const double difference = largest_difference(batch.values, wanted.values);
   if (batch.fields.lattice() == wanted.lattice && difference < 2e-6)
     return testing::AssertionSuccess();
@@ -104,6 +104,28 @@ TEST_F(PlaneFiles, VectorsMayComeFirstOrLastAndInAnySize) {
     EXPECT_TRUE(reads_as(npy_bytes("<f8", {2, 10, 14, 3}, bytes_of<double>(last)), layers))
         << scale;
   }
+}
+
+TEST_F(PlaneFiles, LargeFieldsAreReadInPiecesInEveryLayout) {
+  const Fields large = random_fields({FieldKind::o3, 3, 513, 1025}, 1, true);
+  Fields twice = large;
+  for (const float value : large.values) twice.values.push_back(-value);
+  EXPECT_TRUE(reads_as(npy_bytes("<f4", {2, 3, 513, 1025},
+                                 bytes_of<float>({twice.values.begin(), twice.values.end()})),
+                       twice));
+  std::vector<double> last = channels_last(large);
+  EXPECT_TRUE(reads_as(npy_bytes("<f4", {513, 1025, 3}, bytes_of<float>(last)), large));
+  for (const double scale : {1.0, 1e-225}) {
+    for (double& number : last) number *= scale;
+    EXPECT_TRUE(reads_as(npy_bytes("<f8", {513, 1025, 3}, bytes_of<double>(last)), large)) << scale;
+  }
+}
+
+TEST_F(PlaneFiles, ALargeFileThatShrinksWhileItIsOpenIsRefused) {
+  save("input", npy_bytes("<f4", {3, 512, 512}, std::string(3 << 20, '\0')));
+  FieldReader reader("input", reading_with(""));
+  fs::resize_file("input", 5 << 19);
+  EXPECT_TRUE(refuses<InputError>("truncated", [&] { read_all_fields(reader); }));
 }
 
 TEST_F(PlaneFiles, ComplexVectorsAndLinksNeedTheirKind) {

@@ -42,6 +42,17 @@ TEST(FieldProcessors, TheReferenceHasTheCpusBits) {
   expect_the_cpus_bits(field_workers("reference", 2, 0));
 }
 
+TEST(FieldProcessors, TheCpusShortcutForSmoothStripsChangesNoBit) {
+  for (const double radius : {1.0, 4.0, 30.0}) {
+    const Fields field = skyrmion(40, 600, 300.3, 20.4, radius);
+    std::vector<float> wanted(field.lattice.sites());
+    std::vector<float> found(wanted.size());
+    EXPECT_EQ(judge_fields(cpu_workers(1), field.lattice, field.values, found),
+              judge_fields(reference_workers(1), field.lattice, field.values, wanted));
+    EXPECT_EQ(largest_difference(found, wanted), 0) << radius;
+  }
+}
+
 TEST(FieldProcessors, ThreadsThatShareALargeFieldChangeNoBit) {
   expect_the_cpus_bits(cpu_workers(1), {o3, 3, 300, 900}, 1);
 }
