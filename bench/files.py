@@ -34,7 +34,7 @@ if sys.argv[1].endswith(".npy"):
 np.savez(sys.argv[2], charge=charge, seconds=seconds)
 """
 
-# One diagonal, where winding also works out the other for its verdict.
+# One diagonal, where winding also checks the other for its verdict.
 NUMPY_PLANE_ROUTE = """
 import sys, time
 import numpy as np
