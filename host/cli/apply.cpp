@@ -171,19 +171,15 @@ Output predict(const Invocation& invocation) {
 }  // namespace
 
 Command encode_command() {
-  return {"encode",
-          "Write the feature maps and reconstructions of rings",
-          {Group::input},
-          model_and_input(Option::Kind::required),
-          encode};
+  return {"encode",       "Write the feature maps and reconstructions of rings",
+          {Group::input}, model_and_input(Option::Kind::required),
+          encode,         {"field"}};
 }
 
 Command predict_command() {
-  return {"predict",
-          "Give each field's charge, with a confidence",
-          {Group::input},
-          model_and_input(Option::Kind::optional),
-          predict};
+  return {"predict",      "Give each field's charge, with a confidence",
+          {Group::input}, model_and_input(Option::Kind::optional),
+          predict,        {"field"}};
 }
 
 }  // namespace winding

@@ -1,5 +1,6 @@
 #include "host/cli/output_file.hpp"
 
+#include "host/input/ovf.hpp"
 #include "host/io/run_folder.hpp"
 
 namespace winding {
@@ -11,10 +12,15 @@ std::vector<Option> output_options(std::vector<Option> others, Option::Kind kind
   return others;
 }
 
-fs::path output_file(const Invocation& invocation, const std::vector<fs::path>& inputs) {
+fs::path output_file(const Invocation& invocation, const std::vector<fs::path>& inputs,
+                     bool writes_ovf) {
   fs::path out = invocation.text("--out");
   if (fs::is_directory(out) || !out.has_filename()) {
     throw InputError("--out must name a file, and " + out.string() + " is a folder");
+  }
+  if (out.extension() == ".npy" || (is_ovf(out) && !writes_ovf)) {
+    throw InputError("this command cannot write " + out.extension().string() +
+                     " files; give --out a name that ends in .npz");
   }
   const RunFolder beside{fs::absolute(out).parent_path()};
   std::vector<fs::path> precious = inputs;

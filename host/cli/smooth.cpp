@@ -99,7 +99,7 @@ Output smooth(const Invocation& invocation) {
   if (invocation.has("--model")) {
     model = read_model(inputs.emplace_back(model_path(invocation.text("--model"))));
   }
-  const fs::path out = output_file(invocation, inputs);
+  const fs::path out = output_file(invocation, inputs, /*writes_ovf=*/true);
   const InputFile first = reader.files().front();
   if (is_ovf(out) && first.fields.kind != FieldKind::o3) {
     throw InputError("OVF holds o3 fields, and " + first.place + " holds " +

@@ -14,6 +14,7 @@
 #include "host/core/text.hpp"
 #include "host/denoise/tiling.hpp"
 #include "host/engines/cpu/team.hpp"
+#include "kernels/fields/ring_verdict.hpp"
 
 namespace winding {
 namespace {
@@ -47,15 +48,16 @@ std::vector<float> gains_of(const Lattice& lattice, float share, int draw) {
   return gains;
 }
 
-// A ring has no place for an empty cell.
-Verdict ring_verdict(std::span<const float> ring, const Verdict& sum) {
-  const auto sites = static_cast<int>(ring.size() / 2);
-  for (int i = 0; i < sites; ++i) {
-    const float size = std::abs(ring[i]) + std::abs(ring[sites + i]);
-    if (size > 0 && std::isfinite(size)) continue;
-    return {.raw = NAN, .site = i, .doubt = size == 0 ? Doubt::zero_vector : Doubt::not_finite};
+std::vector<Verdict> verdicts_of(const FieldWorkers& workers, const Lattice& lattice,
+                                 std::span<const float> fields) {
+  if (lattice.kind != FieldKind::ring) return judge_fields(workers, lattice, fields);
+  std::vector<FixedPhase> phases(lattice.sites() + 2);
+  std::vector<Verdict> verdicts;
+  for (std::int64_t first = 0; first < std::ssize(fields); first += lattice.size()) {
+    verdicts.push_back(
+        RingJudge<Solo>(&fields[first], lattice.width, lattice.open, phases.data()).verdict());
   }
-  return {sum.raw, sum.largest_step};
+  return verdicts;
 }
 
 // By how much one network's squared error exceeds another's, over some hidden sites.
@@ -258,13 +260,10 @@ std::vector<DenoisedCharge> Denoiser::read(const Lattice& lattice, std::span<flo
   const auto read_batch = [&](const Batch& batch, std::span<float> some, std::int64_t first) {
     const auto verdicts_after = [&](std::span<float> copy, float share, int draw) {
       batch.pass(copy, gains_of(lattice, share, draw));
-      return judge_fields(workers_, lattice, copy);
+      return verdicts_of(workers_, lattice, copy);
     };
     const std::vector<float> given(some.begin(), some.end());
-    for (const Verdict& verdict : verdicts_after(some, 0, 0)) {
-      const auto field = some.subspan((std::ssize(found) - first) * lattice.size(), lattice.size());
-      found.push_back({lattice.kind == FieldKind::ring ? ring_verdict(field, verdict) : verdict});
-    }
+    for (const Verdict& verdict : verdicts_after(some, 0, 0)) found.push_back({verdict});
     for (int draw = 1; draw <= kCopies; ++draw) {
       std::vector<float> copy = given;
       auto charge = found.begin() + first;
@@ -273,6 +272,14 @@ std::vector<DenoisedCharge> Denoiser::read(const Lattice& lattice, std::span<flo
                             std::round(verdict.raw) == std::round(charge->verdict.raw);
         charge++->confidence += agrees ? 1 : 0;
       }
+    }
+    // The model takes a very small skyrmion for noise, and so do all the copies.
+    auto after = found.begin() + first;
+    for (const Verdict& before : verdicts_of(workers_, lattice, given)) {
+      if (before.doubt == Doubt::none && std::round(before.raw) != std::round(after->verdict.raw)) {
+        after->confidence = 0;
+      }
+      ++after;
     }
   };
   Batch::for_each(*this, lattice, fields, read_batch);

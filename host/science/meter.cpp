@@ -33,6 +33,16 @@ Samples backwards(Samples rings) {
   return rings;
 }
 
+// The mean overlap of neighbouring unit vectors, which is 0 at a quarter turn a site.
+double neighbour_overlap(const float* re, int sites) {
+  const float* im = re + sites;
+  double sum = 0;
+  for (int i = 0, before = sites - 1; i < sites; before = i++) {
+    sum += re[i] * re[before] + im[i] * im[before];
+  }
+  return sum / sites;
+}
+
 }  // namespace
 
 int metered_sites(int sites) {
@@ -120,6 +130,7 @@ std::vector<double> Meter::z(const Samples& rings) const {
 }
 
 std::vector<Prediction> Meter::read(const Samples& rings) const {
+  constexpr double kLeastOverlap = 0.1;
   std::vector<Prediction> readings;
   for_each_piece(rings, [&](const Samples& piece) {
     const std::vector<double> first = z(piece);
@@ -130,7 +141,11 @@ std::vector<Prediction> Meter::read(const Samples& rings) const {
       const double allowance = std::max(1.0, std::abs(levels[n]) / 2.0);
       const double miss =
           std::max(std::abs(last[n] - levels[n]), std::abs(first[n] - levels[n]) / allowance);
-      const double confidence = (1 + std::cos(2 * kPi * std::min(miss, 0.5))) / 2;
+      // The network sees no turns at all in a steeper ring, and z lands right on 0.
+      const bool is_too_steep = neighbour_overlap(&piece.values[n * piece.shape.size()],
+                                                  piece.shape.width) < kLeastOverlap;
+      const double confidence =
+          is_too_steep ? 0 : (1 + std::cos(2 * kPi * std::min(miss, 0.5))) / 2;
       readings.push_back({levels[n], static_cast<float>(confidence), static_cast<float>(last[n])});
     }
   });

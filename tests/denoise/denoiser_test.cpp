@@ -194,6 +194,33 @@ TEST(Denoiser, AFieldThatTheOwnFrameGetsWrongGoesTheInvariantWay) {
   EXPECT_EQ(charge_under(true), crystal.charge(0));
 }
 
+TEST(Denoiser, ARingWithAHalfTurnInOneStepIsTrustedOnlyIfItIsCutThere) {
+  const auto engine = make_cpu_engine({});
+  const Plan plan = denoiser_plan(Way::invariant, {3, 1, 40}, 4);
+  const Denoiser denoiser(*engine, cpu_workers(1), {{plan, first_denoiser_weights(plan, 0)}});
+  for (const bool open : {false, true}) {
+    Field ring{{FieldKind::ring, 2, 1, 40, open}, Values(80)};
+    std::fill_n(ring.values.begin(), 40, 1.0F);
+    turn(ring, 0, 1, 0, 0.5F / 39);
+    const Verdict verdict = denoiser.read(ring.lattice, ring.values).at(0).verdict;
+    EXPECT_GT(verdict.largest_step, 0);
+    EXPECT_EQ(verdict.doubt == Doubt::none, open) << verdict.largest_step;
+  }
+}
+
+TEST(Denoiser, ErasingATrustedChargeLeavesNoConfidence) {
+  const auto engine = make_cpu_engine({});
+  const PlaneRecipe clean{.kind = FieldKind::o3, .count = 8, .noise = 0};
+  const Plan plan = denoiser_plan(Way::own_frame, {4, 32, 32}, 4);
+  const Denoiser eraser(*engine, cpu_workers(1), {{plan, Values(plan.parameter_count())}});
+  Values fields = engine->download(engine->draw({.planes = clean}, 0)).values;
+  int number = 0;
+  for (const DenoisedCharge& charge : eraser.read(clean.lattice(), fields)) {
+    EXPECT_EQ(charge.verdict.doubt, Doubt::none);
+    EXPECT_EQ(charge.confidence, clean.charge(number++) == 0 ? 1 : 0);
+  }
+}
+
 TEST(Denoiser, APlanRefusesNeighbourSumsThatNoEngineCouldTrain) {
   const auto refused = [](const std::string& words, const std::function<void(Plan&)>& build) {
     Plan plan{.input = {3, 8, 8}};

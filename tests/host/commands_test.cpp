@@ -175,5 +175,22 @@ TEST_F(Commands, ADiscoveryWithNoLevelsSaysSoAndPredictsNothing) {
   EXPECT_TRUE(exits(winding("predict none rings.npz"), 2, "no clear levels"));
 }
 
+TEST_F(Commands, AnOutputNameThatPromisesAnotherFormatIsRefused) {
+  ASSERT_TRUE(succeeds(tiny("generate --out rings.npz")));
+  for (const char* command : {"generate --out x.ovf", "generate --out x.npy",
+                              "charge rings.npz --out x.ovf", "smooth rings.npz --out x.npy"}) {
+    EXPECT_TRUE(exits(winding(command), 2, "ends in .npz")) << command;
+  }
+  EXPECT_FALSE(fs::exists("x.ovf") || fs::exists("x.npy"));
+}
+
+TEST_F(Commands, PredictAndEncodeTakeTheKindOfField) {
+  ASSERT_TRUE(succeeds(tiny("run --out a")));
+  ASSERT_TRUE(succeeds(tiny("generate --out rings.npz")));
+  EXPECT_TRUE(succeeds(winding("predict a rings.npz --field ring")));
+  EXPECT_TRUE(succeeds(winding("encode a rings.npz --field ring --out f.npz")));
+  EXPECT_EQ(winding("predict a rings.npz --field o3").status, 2);
+}
+
 }  // namespace
 }  // namespace winding::test

@@ -53,7 +53,7 @@ TEST_F(Discovery, FindsTheChargeAndItsPageShowsTheLevels) {
   EXPECT_EQ(read_file("a/report.html", 1 << 22), page);
 }
 
-TEST_F(Discovery, ItsModelCountsManyTurnsOnLongRingsAndDoubtsHalfLevels) {
+TEST_F(Discovery, ItsModelCountsManyTurnsOnLongRingsAndDoubtsSteepRingsAndHalfLevels) {
   discover("a");
   Meter meter(*engine, read_model("a").network);
   const Samples far = rings(1001);
@@ -61,6 +61,8 @@ TEST_F(Discovery, ItsModelCountsManyTurnsOnLongRingsAndDoubtsHalfLevels) {
   const std::vector<Prediction> read = meter.read(twisted(far, turns));
   for (std::size_t n = 0; n < read.size(); ++n) ASSERT_EQ(read[n].charge, far.charges[n] + 20);
   EXPECT_GT(meter.read(rings()).back().confidence, 0.8);
+  const Samples steep = twisted(rings(128), std::vector<std::int32_t>(far.charges.size(), 48));
+  for (const Prediction& ring : meter.read(steep)) ASSERT_EQ(ring.confidence, 0);
   meter.divide_by(2);
   EXPECT_LT(meter.read(rings()).back().confidence, 0.2);
 }
