@@ -41,7 +41,7 @@ def draw(paths: list[Path], out: Path) -> None:
     records = sorted(map(load, paths), key=lambda record: record["device"] != "gpu")
     layout = ConstrainedLayoutEngine(h_pad=0.12, w_pad=0.15)
     figure = Figure(figsize=(9.6, 0.5 + 1.8 * len(records)), layout=layout)
-    figure.suptitle("Time for one training step, each framework at its fastest (shorter is better)")
+    figure.suptitle("One training step, in the fastest variant that was timed (shorter is better)")
     grid = figure.add_gridspec(len(records), 2)
     for line, record in enumerate(records):
         cases = [
