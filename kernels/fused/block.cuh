@@ -41,25 +41,42 @@ struct Tile {
   int step = 0;      // within the launch
 };
 
-WINDING_DEVICE void update_chunk(Method method, StepScalars scalars, float4 gradient,
-                                 float4* weights, float4* means, float4* squares) {
-  float4 weight = *weights;
+// Updates kCount chunks that lie `stride` apart. Their means are `array` further on, and their
+// squares twice that. All the loads come first, since none could pass a store to the same memory.
+template <int kCount>
+WINDING_DEVICE void update_chunks(Method method, StepScalars scalars, const float4* gradients,
+                                  float4* weights, int stride, int array) {
+  float4 weight[kCount];
+  float4 mean[kCount];
+  float4 square[kCount];
+  WINDING_UNROLL
+  for (int i = 0; i < kCount; ++i) weight[i] = weights[i * stride];
   if (method == Method::adam) {
-    float4 mean = *means;
-    float4 square = *squares;
-    adam_update(scalars, gradient.x, weight.x, mean.x, square.x);
-    adam_update(scalars, gradient.y, weight.y, mean.y, square.y);
-    adam_update(scalars, gradient.z, weight.z, mean.z, square.z);
-    adam_update(scalars, gradient.w, weight.w, mean.w, square.w);
-    *means = mean;
-    *squares = square;
+    WINDING_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      mean[i] = weights[i * stride + array];
+      square[i] = weights[i * stride + 2 * array];
+    }
+    WINDING_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      adam_update(scalars, gradients[i].x, weight[i].x, mean[i].x, square[i].x);
+      adam_update(scalars, gradients[i].y, weight[i].y, mean[i].y, square[i].y);
+      adam_update(scalars, gradients[i].z, weight[i].z, mean[i].z, square[i].z);
+      adam_update(scalars, gradients[i].w, weight[i].w, mean[i].w, square[i].w);
+      weights[i * stride + array] = mean[i];
+      weights[i * stride + 2 * array] = square[i];
+    }
   } else {
-    sgd_update(scalars, gradient.x, weight.x);
-    sgd_update(scalars, gradient.y, weight.y);
-    sgd_update(scalars, gradient.z, weight.z);
-    sgd_update(scalars, gradient.w, weight.w);
+    WINDING_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      sgd_update(scalars, gradients[i].x, weight[i].x);
+      sgd_update(scalars, gradients[i].y, weight[i].y);
+      sgd_update(scalars, gradients[i].z, weight[i].z);
+      sgd_update(scalars, gradients[i].w, weight[i].w);
+    }
   }
-  *weights = weight;
+  WINDING_UNROLL
+  for (int i = 0; i < kCount; ++i) weights[i * stride] = weight[i];
 }
 
 // Takes a tile's gradient for a chunk of the shard. A cluster that trains alone has the whole
@@ -71,14 +88,21 @@ struct GradientSink {
   Method method;
   StepScalars scalars;
 
-  WINDING_DEVICE void operator()(int chunk, float4 gradient) const {
-    float4* weights = shared + chunk;
+  // For kCount chunks from `first` on, `stride` apart.
+  template <int kCount>
+  WINDING_DEVICE void take(int first, int stride, const float4* gradients) const {
     if constexpr (kRole == Role::train_alone) {
-      update_chunk(method, scalars, gradient, weights, weights + shard, weights + 2 * shard);
+      update_chunks<kCount>(method, scalars, gradients, shared + first, stride, shard);
     } else {
-      weights[shard] = weights[shard] + gradient;
+      float4* totals = shared + shard + first;
+      float4 sums[kCount];
+      WINDING_UNROLL
+      for (int i = 0; i < kCount; ++i) sums[i] = totals[i * stride] + gradients[i];
+      WINDING_UNROLL
+      for (int i = 0; i < kCount; ++i) totals[i * stride] = sums[i];
     }
   }
+  WINDING_DEVICE void operator()(int chunk, float4 gradient) const { take<1>(chunk, 0, &gradient); }
 };
 
 }  // namespace winding::fused

@@ -5,10 +5,8 @@
 
 #ifdef __CUDACC__
 #define WINDING_UNROLL _Pragma("unroll")
-#define WINDING_UNROLL_4 _Pragma("unroll 4")
 #else
 #define WINDING_UNROLL
-#define WINDING_UNROLL_4
 #endif
 
 #define WINDING_DEVICE __device__ __forceinline__

@@ -18,14 +18,18 @@ class DenseTeam {
   WINDING_DEVICE void forward(const Tile& tile) {
     if (!encoder_feeds()) {
       start_rows(tile, block_.member.inputs, at().dims.features, 0, at().dense1.in_chunks,
-                 features(tile), at().dense1.stride);
+                 features(tile), at().input_stride);
+    }
+    if constexpr (kForm.trains()) {
+      draw_gates(tile);
+      barrier();  // the last tile's updates are done, and its errors are free
     }
     start_targets(tile);
-    if constexpr (kForm.trains()) draw_gates(tile);
-    if (!encoder_feeds()) finish_copies();
-    barrier();
     if (encoder_feeds()) {
       block_.receive(thread_, kFeatures, tile.serial, kRows * at().dense1.in_chunks);
+    } else {
+      finish_copies();
+      barrier();
     }
     send_hidden(tile);
     finish_copies();
@@ -45,14 +49,7 @@ class DenseTeam {
       send_feature_gradient();
       barrier();  // dense1's weights may now change
     }
-    // The larger layer starts at the first warp and the smaller halfway, to even out the work.
-    constexpr int kHalfway = kThreads / kWarpSize / 2 * kWarpSize;
-    dense_gradient<kThreads, kRows, kForm.gradient_chunks>(
-        (thread_ + kHalfway) % kThreads, block_.shared, at().dense1,
-        {at().hidden_gradient, at().slice_stride, features(tile)}, sink);
-    dense_gradient<kThreads, kRows, kForm.gradient_chunks>(
-        thread_, block_.shared, at().dense2, {at().errors, at().error_stride, hidden(tile)}, sink);
-    barrier();
+    dense_gradients<kForm>(thread_, block_.shared, at(), buffer(tile), sink);
   }
 
   // `place` is the block's among the member's.
@@ -76,11 +73,14 @@ class DenseTeam {
     return kForm.trains() && at().dims.has_encoder();
   }
   // These alternate, since another block may be a tile ahead of this one's weight gradients.
+  [[nodiscard]] WINDING_DEVICE int buffer(const Tile& tile) const {
+    return (tile.serial & 1) * kRows * at().input_stride;
+  }
   [[nodiscard]] WINDING_DEVICE int features(const Tile& tile) const {
-    return at().features + (tile.serial & 1) * kRows * at().dense1.stride;
+    return at().features + buffer(tile);
   }
   [[nodiscard]] WINDING_DEVICE int hidden(const Tile& tile) const {
-    return at().hidden + (tile.serial & 1) * kRows * at().dense2.stride;
+    return at().hidden + buffer(tile);
   }
   WINDING_DEVICE static int hidden_mailbox(const Tile& tile) { return kHidden + (tile.serial & 1); }
 
@@ -121,12 +121,13 @@ class DenseTeam {
     const Dropout dropout = block_.member.dropout;
     const Count slice = at().dense1.out_chunks;
     if (dropout.share == 0) return;
-    for (int item = thread_; item < kRows * slice; item += kThreads) {
+    // From the last thread down, since the first warps may still be at the last tile's updates.
+    for (int item = kThreads - 1 - thread_; item < kRows * slice; item += kThreads) {
       const int row = item / slice;
       const int unit = 4 * (block_.rank * slice + item % slice);
       const RandomBits mask = dropout.kept(block_.member.first_step + tile.step,
                                            tile.in_batch + row, unit / kUnitsPerMask);
-      block_.shared[at().gates + row * at().slice_stride + item % slice] =
+      block_.shared[at().gates + row * at().error_stride + item % slice] =
           chunk_from([&](int i) { return is_kept(mask, unit + i) ? kept_scale_ : 0.0F; });
     }
   }
@@ -134,13 +135,13 @@ class DenseTeam {
   WINDING_DEVICE void send_hidden(const Tile& tile) const {
     const Matrix& layer = at().dense1;
     const bool drops = kForm.trains() && block_.member.dropout.share != 0;
-    multiply<kThreads, kRows, kForm.hidden, Pass::forward>(
-        thread_, block_.shared, layer, features(tile), layer.stride,
+    multiply<kForm, kForm.hidden, Pass::forward>(
+        thread_, block_.shared, layer, features(tile), at().input_stride,
         [&](int row, int column, float4 sum) {
           sum = sum + block_.shared[layer.biases + column];
-          if (drops) sum = sum * block_.shared[at().gates + row * at().slice_stride + column];
+          if (drops) sum = sum * block_.shared[at().gates + row * at().error_stride + column];
           const int place =
-              hidden(tile) + row * at().dense2.stride + block_.rank * layer.out_chunks + column;
+              hidden(tile) + row * at().input_stride + block_.rank * layer.out_chunks + column;
           WINDING_UNROLL
           for (int i = 0; i < kForm.cluster; ++i) {
             block_.send_to(block_.rank ^ i, place, hidden_mailbox(tile), relu(sum));
@@ -164,8 +165,8 @@ class DenseTeam {
     const float scale =
         __fdividef(2.0F / static_cast<float>(at().dims.outputs), static_cast<float>(tile.batch));
     float squares = 0;
-    multiply<kThreads, kRows, kForm.outputs, Pass::forward>(
-        thread_, block_.shared, layer, hidden(tile), layer.stride,
+    multiply<kForm, kForm.outputs, Pass::forward>(
+        thread_, block_.shared, layer, hidden(tile), at().input_stride,
         [&](int row, int column, float4 sum) {
           const float4 output = sum + block_.shared[layer.biases + column];
           if (!kForm.trains() && block_.member.outputs != nullptr && row < tile.live) {
@@ -199,13 +200,30 @@ class DenseTeam {
 
   WINDING_DEVICE void send_hidden_gradient() const {
     const Count slice = at().dense1.out_chunks;
-    multiply<kThreads, kRows, kForm.hidden_gradient, Pass::backward>(
+    const int letter = kRows * slice;  // chunks for one block
+    const int inbox = at().hidden_inbox + block_.rank * letter;
+    multiply<kForm, kForm.hidden_gradient, Pass::backward>(
         thread_, block_.shared, at().dense2, at().errors, at().error_stride,
         [&](int row, int column, float4 sum) {
-          block_.send_to(column / slice,
-                         at().hidden_inbox + (block_.rank * kRows + row) * slice + column % slice,
-                         kHiddenGradient, sum);
+          const int receiver = column / slice;
+          const int chunk = row * slice + column % slice;
+          if constexpr (kForm.sorts_mail()) {
+            block_.shared[at().hidden_outbox + receiver * letter + chunk] = sum;
+          } else {
+            block_.send_to(receiver, inbox + chunk, kHiddenGradient, sum);
+          }
         });
+    if constexpr (kForm.sorts_mail()) {
+      barrier();  // the outbox is full
+      WINDING_UNROLL_BY(4)
+      for (int first = 0; first < kForm.cluster * letter; first += kThreads) {
+        const int item = first + thread_;
+        if (item >= kForm.cluster * letter) continue;
+        const int receiver = item / slice / kRows;
+        block_.send_to(receiver, inbox + item - receiver * letter, kHiddenGradient,
+                       block_.shared[at().hidden_outbox + item]);
+      }
+    }
   }
 
   // Back through ReLU and dropout: a unit that is above zero was kept.
@@ -217,15 +235,15 @@ class DenseTeam {
       const float4 sum =
           sum_chunks<kForm.cluster>(block_.shared + at().hidden_inbox + item, kRows * slice);
       const float4 unit =
-          block_.shared[hidden(tile) + row * at().dense2.stride + block_.rank * slice + column];
-      block_.shared[at().hidden_gradient + row * at().slice_stride + column] = chunk_from(
+          block_.shared[hidden(tile) + row * at().input_stride + block_.rank * slice + column];
+      block_.shared[at().hidden_gradient + row * at().error_stride + column] = chunk_from(
           [&](int i) { return element(unit, i) > 0 ? element(sum, i) * kept_scale_ : 0.0F; });
     }
   }
 
   WINDING_DEVICE void send_feature_gradient() const {
-    multiply<kThreads, kRows, kForm.feature_gradient, Pass::backward>(
-        thread_, block_.shared, at().dense1, at().hidden_gradient, at().slice_stride,
+    multiply<kForm, kForm.feature_gradient, Pass::backward>(
+        thread_, block_.shared, at().dense1, at().hidden_gradient, at().error_stride,
         [&](int row, int column, float4 sum) {
           const int slot = block_.rank * at().slots + row / kForm.cluster;
           block_.send_to(row % kForm.cluster,

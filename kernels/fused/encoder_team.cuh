@@ -95,7 +95,7 @@ class EncoderTeam {
   template <class Taps>
   WINDING_DEVICE void add_channel(float4& sums, int input, Taps taps) const {
     float4 low = block_.shared[input];
-    WINDING_UNROLL_4
+    WINDING_UNROLL_BY(kForm.unroll)
     for (int t = 0; t < at().tap_chunks; ++t) {
       const float4 high = block_.shared[input + t + 1];
       add_correlation(sums, taps(t), low, high);
@@ -107,7 +107,7 @@ class EncoderTeam {
                                                int filter, int chunk) const {
     const float4* weights = block_.shared + layer.weights + filter * layer.stride;
     float4 sums = splat(weights[layer.stride - 1].x);
-    WINDING_UNROLL_4
+    WINDING_UNROLL_BY(kForm.unroll)
     for (int c = 0; c < layer.channels; ++c) {
       add_channel(sums, input + (slot * layer.channels + c) * layer.input_stride + chunk,
                   [&](int t) { return weights[c * at().tap_chunks + t]; });
@@ -142,8 +142,12 @@ class EncoderTeam {
         convolve(layer, at().pooled, slot, feature / layer.pooled, feature % layer.pooled);
     const float top = greater(greater(v.x, v.y), greater(v.z, v.w));
     if constexpr (kForm.trains()) {
-      const int winner = top <= 0 ? -1 : v.x == top ? 0 : v.y == top ? 1 : v.z == top ? 2 : 3;
-      second_route(slot, feature) = chunk_from([=](int i) { return flag(i == winner); });
+      float unclaimed = flag(top > 0);  // the first of tied sites wins
+      second_route(slot, feature) = chunk_from([&](int i) {
+        const float won = element(v, i) == top ? unclaimed : 0.0F;
+        unclaimed -= won;
+        return won;
+      });
     }
     return relu(top);
   }
@@ -164,7 +168,7 @@ class EncoderTeam {
         const float4 chunk =
             chunk_from([=](int i) { return __shfl_sync(kWholeWarp, value, lane / 4 * 4 + i); });
         const int place = at().features +
-                          ((tile.serial & 1) * kForm.rows + row) * at().dense1.stride + feature / 4;
+                          ((tile.serial & 1) * kForm.rows + row) * at().input_stride + feature / 4;
         static_assert(kCluster % 4 == 0);
         WINDING_UNROLL
         for (int first = 0; first < kCluster; first += 4) {
@@ -199,7 +203,7 @@ class EncoderTeam {
       const int slot = channel / layer.channels;
       const int last_tap = layer.weights + (channel % layer.channels + 1) * at().tap_chunks - 1;
       float4 sums = splat(0);
-      WINDING_UNROLL_4
+      WINDING_UNROLL_BY(kForm.unroll)
       for (int filter = 0; filter < layer.count; ++filter) {
         const int errors = layer.routes + (slot * layer.count + filter) * layer.route_stride;
         add_channel(sums, errors + item % chunks, [&](int t) {
@@ -233,7 +237,7 @@ class EncoderTeam {
             block_.shared + errors + (slot * layer.count + filter) * layer.route_stride + part;
         const float4* sites = block_.shared + input + tap_chunk + part +
                               (slot * layer.channels + channel) * layer.input_stride;
-        WINDING_UNROLL_4
+        WINDING_UNROLL_BY(kForm.unroll)
         for (int chunk = 0; chunk < layer.output_chunks; chunk += kLanes) {
           if (layer.output_chunks % kLanes != 0 && chunk + part >= layer.output_chunks) continue;
           const float4 e = error[chunk];

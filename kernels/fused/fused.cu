@@ -1,5 +1,5 @@
 // The forms in which the fused kernel is compiled. Their thread counts and tilings were chosen by
-// timing on a Hopper GPU.
+// timing on a Hopper GPU, and none spills a register there.
 #include "kernels/fused/fused.hpp"
 
 #include "kernels/fused/kernel.cuh"
@@ -34,7 +34,8 @@ constexpr Form narrow_form(Role role) {
           .feature_gradient = {3, 2},
           .gradient_chunks = 1,
           .lanes1 = 16,
-          .lanes2 = 4};
+          .lanes2 = 4,
+          .unroll = role == Role::train_alone ? 2 : 1};  // more would spill the second
 }
 
 // Half the blocks send half the messages, and a tile's products fill more warps.

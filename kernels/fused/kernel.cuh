@@ -27,7 +27,7 @@ WINDING_DEVICE float4* stored_shard(const Block& block, int array) {
 template <Form kForm>
 WINDING_DEVICE void load_shard(const Block& block, int array) {
   const float4* from = stored_shard<kForm>(block, array);
-  WINDING_UNROLL_4
+  WINDING_UNROLL_BY(4)
   for (int i = static_cast<int>(threadIdx.x); i < block.at.shard; i += kForm.threads()) {
     block.shared[array * block.at.shard + i] = __ldcg(from + i);  // another block wrote it
   }
@@ -74,9 +74,8 @@ WINDING_DEVICE void combine(const Block& block, Place place, StepScalars scalars
       }
       sum = sum + sum_chunks<kInFlight>(parts, 1);
     }
-    float4* weights = stored_shard<kForm>(block, 0) + i;
-    update_chunk(block.member.method, scalars, sum, weights, weights + stride,
-                 weights + 2 * stride);
+    update_chunks<1>(block.member.method, scalars, &sum, stored_shard<kForm>(block, 0) + i, 0,
+                     stride);
   }
   cooperative_groups::this_grid().sync();
   load_shard<kForm>(block, 0);

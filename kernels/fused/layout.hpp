@@ -86,11 +86,15 @@ struct Form {
   int gradient_chunks = 1;  // of outputs, in a thread's tile of a dense weight gradient
   int lanes1 = 1;           // that share a sum in conv1's weight gradient
   int lanes2 = 1;           // in conv2's
+  int unroll = 4;  // of the sums' loops; code that runs once a step is faster if it is short
 
   [[nodiscard]] WINDING_HD constexpr int threads() const { return encoder_threads + dense_threads; }
   [[nodiscard]] WINDING_HD constexpr bool trains() const {
     return role == Role::train_alone || role == Role::train_together;
   }
+  // Whether the hidden units' gradient waits in an outbox, and leaves in runs of neighbouring
+  // chunks. Those arrive sooner than scattered ones, which pays where a step is a single tile.
+  [[nodiscard]] WINDING_HD constexpr bool sorts_mail() const { return role == Role::train_alone; }
 };
 
 // A block's slice of a dense layer. Row 4a + j of the weights is in plane j, and strides are odd:
@@ -143,21 +147,26 @@ struct Layout {
   Matrix dense1, dense2;
   int shard = 0;
 
-  int slots = 0;            // samples that a block encodes: row r is in block r mod cluster
-  int rings = 0;            // (2, slots, 2, conv1.input_stride)
-  int pooled = 0;           // (slots, filters1, conv2.input_stride)
-  int feature_inbox = 0;    // (cluster, slots, dense1.in_chunks)
-  int filter_inbox = 0;     // (cluster, filter_chunks)
-  int features = 0;         // (2, rows, dense1.stride)
-  int hidden = 0;           // (2, rows, dense2.stride)
-  int gates = 0;            // (rows, slice_stride): dropout's scale, or 0
-  int hidden_gradient = 0;  // (rows, slice_stride)
-  int slice_stride = 0;
-  int hidden_inbox = 0;  // (cluster, rows, dense1.out_chunks)
-  int errors = 0;        // (rows, error_stride): targets, then the loss's gradient
+  int slots = 0;          // samples that a block encodes: row r is in block r mod cluster
+  int rings = 0;          // (2, slots, 2, conv1.input_stride)
+  int pooled = 0;         // (slots, filters1, conv2.input_stride)
+  int feature_inbox = 0;  // (cluster, slots, dense1.in_chunks)
+  int filter_inbox = 0;   // (cluster, filter_chunks)
+
+  // Both dense layers' inputs lie side by side in (2, rows, input_stride), and their outputs'
+  // gradients in (rows, error_stride). With equal strides, one piece of code serves both.
+  int input_stride = 0;
+  int features = 0;
+  int hidden = 0;
   int error_stride = 0;
-  int labels = 0;     // (rows) integers
-  int mailboxes = 0;  // one chunk each
+  int errors = 0;  // targets, then the loss's gradient
+  int hidden_gradient = 0;
+  int gates = 0;  // dropout's scale, or 0
+
+  int hidden_outbox = 0;  // (cluster, rows, dense1.out_chunks), by receiver
+  int hidden_inbox = 0;   // the same, by sender
+  int labels = 0;         // (rows) integers
+  int mailboxes = 0;      // one chunk each
   int total = 0;
 };
 
@@ -216,18 +225,18 @@ WINDING_HD constexpr Layout layout_of(Dims dims, Form form) {
     at.filter_inbox = take(form.cluster * at.filter_chunks);
   }
   if (form.role != Role::encode) {
-    at.slice_stride = at.dense1.out_chunks | 1;
-    at.error_stride = at.dense2.out_chunks | 1;
-    at.features = take(2 * form.rows * at.dense1.stride);
-    at.hidden = take(2 * form.rows * at.dense2.stride);
+    const int slice = at.dense1.out_chunks;
+    at.input_stride = (at.dense1.in_chunks + at.dense2.in_chunks) | 1;
+    at.features = take(2 * form.rows * at.input_stride);
+    at.hidden = at.features + at.dense1.in_chunks;
+    at.error_stride = (at.dense2.out_chunks + (form.trains() ? 2 * slice : 0)) | 1;
     at.errors = take(form.rows * at.error_stride);
+    at.hidden_gradient = at.errors + at.dense2.out_chunks;
+    at.gates = at.hidden_gradient + slice;
     at.labels = take(chunks_of(form.rows));
     at.mailboxes = take(kFilterGradient + 1);
-  }
-  if (form.trains()) {
-    at.gates = take(form.rows * at.slice_stride);
-    at.hidden_gradient = take(form.rows * at.slice_stride);
-    at.hidden_inbox = take(form.cluster * form.rows * at.dense1.out_chunks);
+    if (form.sorts_mail()) at.hidden_outbox = take(form.rows * at.dense2.in_chunks);
+    if (form.trains()) at.hidden_inbox = take(form.rows * at.dense2.in_chunks);
   }
   return at;
 }

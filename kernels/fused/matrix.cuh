@@ -36,9 +36,11 @@ WINDING_DEVICE void fold_lanes(int lane, float4* sums, HeldRows& held) {
 enum class Pass { forward, backward };
 
 // Calls emit(row, column chunk, value) once for each chunk of in·Wᵀ (forward) or in·W (backward).
-template <int kThreads, int kRows, Tiling kTiling, Pass kPass, class Emit>
+template <Form kForm, Tiling kTiling, Pass kPass, class Emit>
 WINDING_DEVICE void multiply(int thread, const float4* shared, const Matrix& matrix, int in,
                              int in_stride, Emit emit) {
+  constexpr int kThreads = kForm.dense_threads;
+  constexpr int kRows = kForm.rows;
   constexpr bool kForward = kPass == Pass::forward;
   constexpr int kMine = kTiling.rows;
   constexpr int kSplit = kTiling.split;
@@ -57,7 +59,7 @@ WINDING_DEVICE void multiply(int thread, const float4* shared, const Matrix& mat
     const int column = tile / kRowTiles * kColumnLanes + lane / 2 % kColumnLanes;
     const int read_column = columns % kColumnLanes == 0 ? column : lesser(column, columns - 1);
     float4 sums[kMine] = {};
-    WINDING_UNROLL_4
+    WINDING_UNROLL_BY(kForm.unroll)
     for (int start = 0; start < depth; start += kSplit) {
       const int d = start + first_depth;
       if (depth % kSplit != 0 && d >= depth) continue;
@@ -92,49 +94,77 @@ WINDING_DEVICE void multiply(int thread, const float4* shared, const Matrix& mat
   }
 }
 
-// The two operands of a weight gradient, each (rows, stride).
-struct GradientOperands {
-  int errors;
-  int error_stride;
-  int in;
+// A thread's part of a weight gradient: one chunk of inputs, and every second chunk of outputs.
+struct GradientTile {
+  int input;
+  int error;
+  int errors_left;  // chunks from `error` to the layer's last; negative if the thread has no work
+  int weights;
+  int weight_stride;  // from one chunk of outputs to the next
+  int plane_stride;
 };
 
-// Gives `sink` each chunk of errorsᵀ·in and of the biases' gradient. A thread takes one chunk of
-// inputs and kMine of outputs.
-template <int kThreads, int kRows, int kMine, class Sink>
-WINDING_DEVICE void dense_gradient(int thread, const float4* shared, const Matrix& matrix,
-                                   GradientOperands from, const Sink& sink) {
-  const int lane = thread % kWarpSize;
+template <int kMine>
+WINDING_DEVICE int gradient_tiles(const Matrix& matrix) {
+  return matrix.in_tiles * ceil_div<int>(matrix.out_chunks, 2 * kMine);
+}
+
+template <int kMine>
+WINDING_DEVICE GradientTile gradient_tile(const Matrix& matrix, int inputs, int errors, int tile,
+                                          int lane) {
   const int lane_in = (lane & 6) + lane / 8 % 2 + lane / 16 * 8;  // a quarter warp on 8 banks
-  const Count in_tiles = matrix.in_tiles;
-  const int tiles = in_tiles * ceil_div<int>(matrix.out_chunks, 2 * kMine);
-  for (int tile = thread / kWarpSize; tile < tiles; tile += kThreads / kWarpSize) {
-    const int in_chunk = tile % in_tiles * 16 + lane_in;
-    const int first_out = tile / in_tiles * 2 * kMine + lane % 2;
-    if (in_chunk >= matrix.in_chunks) continue;
-    const bool whole = matrix.out_chunks % (2 * kMine) == 0;
+  const int in = tile % matrix.in_tiles * 16 + lane_in;
+  const int out = tile / matrix.in_tiles * 2 * kMine + lane % 2;
+  return {.input = inputs + in,
+          .error = errors + out,
+          .errors_left = in < matrix.in_chunks ? matrix.out_chunks - 1 - out : -1,
+          .weights = matrix.at(0, out, in),
+          .weight_stride = matrix.stride,
+          .plane_stride = matrix.out_chunks * matrix.stride};
+}
+
+// Gives `sink` each chunk of errorsᵀ·inputs and of the biases' gradient, for both layers. They
+// share one loop, because a step is short enough to wait for its own instructions to be fetched.
+// `buffer` is the offset of the tile's inputs.
+template <Form kForm, class Sink>
+WINDING_DEVICE void dense_gradients(int thread, const float4* shared, const Layout& at, int buffer,
+                                    const Sink& sink) {
+  constexpr int kThreads = kForm.dense_threads;
+  constexpr int kRows = kForm.rows;
+  constexpr int kMine = kForm.gradient_chunks;
+  const int lane = thread % kWarpSize;
+  const int second = gradient_tiles<kMine>(at.dense2);
+  const int both = second + gradient_tiles<kMine>(at.dense1);
+  WINDING_UNROLL_BY(1)
+  for (int number = thread / kWarpSize; number < both; number += kThreads / kWarpSize) {
+    const GradientTile tile =
+        number < second ? gradient_tile<kMine>(at.dense2, at.hidden, at.errors, number, lane)
+                        : gradient_tile<kMine>(at.dense1, at.features, at.hidden_gradient,
+                                               number - second, lane);
+    if (tile.errors_left < 0) continue;
     float4 sums[kMine][4] = {};
     WINDING_UNROLL
     for (int row = 0; row < kRows; ++row) {
-      const float4 input = shared[from.in + row * matrix.stride + in_chunk];
+      const float4 input = shared[buffer + tile.input + row * at.input_stride];
       WINDING_UNROLL
       for (int i = 0; i < kMine; ++i) {
-        const int out =
-            whole ? first_out + 2 * i : lesser(first_out + 2 * i, matrix.out_chunks - 1);
-        const float4 error = shared[from.errors + row * from.error_stride + out];
+        const float4 error =
+            shared[tile.error + lesser(2 * i, tile.errors_left) + row * at.error_stride];
         WINDING_UNROLL
         for (int j = 0; j < 4; ++j) add_scaled(sums[i][j], element(error, j), input);
       }
     }
     WINDING_UNROLL
     for (int i = 0; i < kMine; ++i) {
-      if (!whole && first_out + 2 * i >= matrix.out_chunks) continue;
-      WINDING_UNROLL
-      for (int j = 0; j < 4; ++j) sink(matrix.at(j, first_out + 2 * i, in_chunk), sums[i][j]);
+      if (2 * i > tile.errors_left) continue;
+      sink.template take<4>(tile.weights + 2 * i * tile.weight_stride, tile.plane_stride, sums[i]);
     }
   }
-  for (int out = kThreads - 1 - thread; out < matrix.out_chunks; out += kThreads) {
-    sink(matrix.biases + out, sum_chunks<kRows>(shared + from.errors + out, from.error_stride));
+  // The last warps have the fewest tiles. dense1's errors follow dense2's.
+  const int outputs = at.dense2.out_chunks;
+  for (int out = kThreads - 1 - thread; out < outputs + at.dense1.out_chunks; out += kThreads) {
+    sink(out < outputs ? at.dense2.biases + out : at.dense1.biases + out - outputs,
+         sum_chunks<kRows>(shared + at.errors + out, at.error_stride));
   }
 }
 

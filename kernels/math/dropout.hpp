@@ -22,8 +22,8 @@ struct Dropout {
   [[nodiscard]] WINDING_HD RandomBits kept(std::int64_t step, int row, int group) const {
     const auto threshold = lesser(static_cast<std::uint32_t>(rintf(share * 65536.0F)), 65535U);
     RandomBits keep{~0U, ~0U, ~0U, ~0U};
-    for (std::uint32_t digit = 0; digit < 16; ++digit) {
-      if ((threshold & ((2U << digit) - 1)) == 0) continue;
+    WINDING_UNROLL_BY(1)
+    for (std::uint32_t digit = trailing_zeros(threshold | 0x10000); digit < 16; ++digit) {
       const RandomBits r = random_bits(
           seed, Purpose::dropout, static_cast<std::uint64_t>(step), static_cast<std::uint32_t>(row),
           (static_cast<std::uint32_t>(group) << 12) | (layer << 4) | digit);

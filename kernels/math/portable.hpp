@@ -15,6 +15,14 @@
 #define WINDING_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+// Before a loop of which device code takes `turns` turns at a time.
+#ifdef __CUDA_ARCH__
+#define WINDING_PRAGMA(words) _Pragma(#words)
+#define WINDING_UNROLL_BY(turns) WINDING_PRAGMA(unroll(turns))
+#else
+#define WINDING_UNROLL_BY(turns)
+#endif
+
 namespace winding {
 
 template <class T>
@@ -35,6 +43,15 @@ WINDING_HD constexpr T lesser(T a, T b) {
 template <class T>
 WINDING_HD constexpr T greater(T a, T b) {
   return a < b ? b : a;
+}
+
+// `bits` is not zero.
+WINDING_HD unsigned trailing_zeros(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
 }
 
 }  // namespace winding

@@ -11,3 +11,6 @@ if(NOT architectures)
   set(architectures 90)
 endif()
 set_target_properties(winding_fused PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+
+# A spilled register is a load in every step. WINDING_WERROR makes this warning an error.
+target_compile_options(winding_fused PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills>)
