@@ -133,8 +133,8 @@ void Network::prefetch(std::size_t stages_left) {
   const Index size = std::min<Index>(plan_.input.size(), 32 * kLine);
   for (std::size_t count = ceil_div(expected_count_, stages_left); count > 0; --count) {
     const float* sample = expected_[--expected_count_];
-    for (Index i = 0; i < size; i += kLine) __builtin_prefetch(sample + i, 0, 2);
-    __builtin_prefetch(sample + size - 1, 0, 2);
+    for (Index i = 0; i < size; i += kLine) __builtin_prefetch(sample + i, 0, 3);
+    __builtin_prefetch(sample + size - 1, 0, 3);
   }
 }
 

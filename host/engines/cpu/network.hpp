@@ -34,7 +34,7 @@ class alignas(128) Network {
 
   // Names a sample of the next tile. It is fetched into the cache, a few between every two stages.
   void expect(const float* sample) {
-    __builtin_prefetch(sample, 0, 2);
+    __builtin_prefetch(sample, 0, 3);
     if (expected_count_ < expected_.size()) expected_[expected_count_++] = sample;
   }
 
