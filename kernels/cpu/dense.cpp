@@ -26,24 +26,26 @@ HWY_INLINE Vector twice_root_plus(Vector square, Vector offset) {
   return hn::MulAdd(hn::Sqrt(square), all(2), offset);
 }
 
-// sgd_update or adam_update, on `size` parameters from `at` on.
-HWY_INLINE void update(const Sink& sink, Index at, const float* gradients, Index size) {
+// sgd_update or adam_update, on the parameters from `at` on.
+template <int N>
+HWY_INLINE void update(const Sink& sink, Index at, const Vectors<N>& gradients) {
   const Vector step = all(sink.step);
-  const Vector epsilon = all(sink.epsilon);
   float* const weights = sink.weights + at;
   const auto descend = [=](Index i, Vector slope) HWY_ATTR {
     store(hn::NegMulAdd(step, slope, load(weights + i)), weights + i);
   };
   if (sink.mean == nullptr) {
-#pragma GCC unroll 1
-    for (Index i = 0; i < size; i += kLanes) descend(i, load(gradients + i));
+    WINDING_UNROLL
+    for (int n = 0; n < N; ++n) descend(n * kLanes, gradients[n]);
     return;
   }
+  const Vector epsilon = all(sink.epsilon);
   float* const means = sink.mean + at;
   float* const squares = sink.square + at;
-#pragma GCC unroll 1
-  for (Index i = 0; i < size; i += kLanes) {
-    const Vector gradient = load(gradients + i);
+  WINDING_UNROLL
+  for (int n = 0; n < N; ++n) {
+    const Index i = n * kLanes;
+    const Vector gradient = gradients[n];
     const Vector old_mean = in_register(load(means + i));
     const Vector mean = hn::MulAdd(all(1 - kBeta1), hn::Sub(gradient, old_mean), old_mean);
     const Vector square = hn::MulAdd(hn::Mul(all(1 - kBeta2), gradient), gradient,
@@ -61,15 +63,13 @@ HWY_INLINE void deliver(const Sink& sink, Index at, Vectors<N>& sums) {
     WINDING_UNROLL
     for (int n = 0; n < N; ++n) sums[n] = hn::Add(sums[n], load(partial + n * kLanes));
   }
-  HWY_ALIGN std::array<float, N * kLanes> gradient;
-  float* to = sink.weights != nullptr ? gradient.data() : sink.partials + at;
+  if (sink.weights != nullptr) return update<N>(sink, at, sums);
   WINDING_UNROLL
-  for (int n = 0; n < N; ++n) store(sums[n], to + n * kLanes);
-  if (sink.weights != nullptr) update(sink, at, to, N * kLanes);
+  for (int n = 0; n < N; ++n) store(sums[n], sink.partials + at + n * kLanes);
 }
 
-void settle(const float* gradient, Index size, const Sink& sink, Index offset) {
-  if (sink.addends == 0 && sink.weights != nullptr) return update(sink, offset, gradient, size);
+void settle(const float* gradient, Index size, const Sink& to, Index offset) {
+  const Sink sink = to;
   for (Index i = 0; i < size; i += kLanes) {
     Vectors<1> sums{load(gradient + i)};
     deliver<1>(sink, offset + i, sums);
