@@ -1,6 +1,6 @@
 // Matrix products that can skip dead units, with the optimizer fused into the weight gradient.
+#include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 #include "kernels/cpu/kernels.hpp"
@@ -147,16 +147,14 @@ HWY_INLINE void add_terms(const Combination& c, Index result, Index first, std::
 // Each of these panels covers N vectors of every row, from `column` on.
 template <int N>
 HWY_NOINLINE void combine_alive(const Combination c, const Sink sink, Index offset, Index column) {
-  // All the results take their turn at as many terms as stay in the first cache.
-  constexpr Index kTerms = N * kLanes > 128 ? 32 : 64;
+  // All the results take their turn at one word of terms, which meanwhile stay in the first cache.
   const Index words = ceil_div(c.term_count, 64);
-  for (Index first = 0; first < c.term_count; first += kTerms) {
+  for (Index word = 0; word < words; ++word) {
     for (Index i = 0; i < c.result_count; ++i) {
       const Index at = offset + i * c.pitch + column;
       Vectors<N> sums;
-      start_from<N>(first == 0 ? c.bias : sink.partials, first == 0 ? column : at, sums);
-      const std::uint64_t bits = c.alive[i * words + (first >> 6)] >> (first & 63);
-      add_terms<N>(c, i, first, bits & (~0ULL >> (64 - kTerms)), column, sums);
+      start_from<N>(word == 0 ? c.bias : sink.partials, word == 0 ? column : at, sums);
+      add_terms<N>(c, i, 64 * word, c.alive[i * words + word], column, sums);
       deliver<N>(sink, at, sums);
     }
   }
@@ -285,26 +283,36 @@ int mark_alive(const float* values, int rows, int units, std::uint64_t* by_row,
                std::uint64_t* by_unit) {
   const auto pitch = round_up<Index>(units, kLine);
   const auto words = ceil_div<Index>(pitch, 64);
-  std::memset(by_row, 0, rows * words * sizeof *by_row);
-  for (Index u = 0; u < units; u += kLanes) {
+  constexpr int kPerWord = 64 / kLanes;
+  int count = 0;
+  for (Index word = 0; word < words; ++word) {
+    const Index first = 64 * word;
+    const Index vectors = lesser<Index>((pitch - first) / kLanes, kPerWord);
     // NaN is alive, except in the padding, where it may have spread.
-    const auto real = hn::FirstN(Floats(), lesser(units - u, kLanes));
-    auto live_rows = hn::Zero(Words());
+    const std::uint64_t real = ~0ULL >> (64 - lesser<Index>(units - first, 64));
+    std::array<hn::Vec<Words>, kPerWord> live_rows;
+    live_rows.fill(hn::Zero(Words()));
     auto row_bit = hn::Set(Words(), 1);
     for (Index r = 0; r < rows; ++r, row_bit = hn::Add(row_bit, row_bit)) {
-      const auto alive = hn::AndNot(hn::Eq(load(values + r * pitch + u), zero()), real);
-      live_rows =
-          hn::IfThenElse(hn::RebindMask(Words(), alive), hn::Or(live_rows, row_bit), live_rows);
-      std::array<std::uint8_t, 8> bytes{};
-      hn::StoreMaskBits(Floats(), alive, bytes.data());
-      by_row[r * words + (u >> 6)] |= (bytes[0] | std::uint64_t{bytes[1]} << 8) << (u & 63);
+      std::uint64_t bits = 0;
+      WINDING_UNROLL
+      for (int v = 0; v < kPerWord; ++v) {
+        if (v >= vectors) break;
+        const auto alive = hn::Not(hn::Eq(load(values + r * pitch + first + v * kLanes), zero()));
+        live_rows[v] = hn::IfThenElse(hn::RebindMask(Words(), alive), hn::Or(live_rows[v], row_bit),
+                                      live_rows[v]);
+        std::array<std::uint8_t, 8> bytes{};
+        hn::StoreMaskBits(Floats(), alive, bytes.data());
+        bits |= (bytes[0] | std::uint64_t{bytes[1]} << 8) << (v * kLanes);
+      }
+      by_row[r * words + word] = bits & real;
+      count += std::popcount(bits & real);
     }
-    std::array<std::uint32_t, kLanes> narrow;
-    hn::StoreU(live_rows, Words(), narrow.data());
-    for (Index i = 0; i < kLanes; ++i) by_unit[u + i] = narrow[i];
+    std::array<std::uint32_t, 64> narrow;
+    WINDING_UNROLL
+    for (int v = 0; v < kPerWord; ++v) hn::StoreU(live_rows[v], Words(), &narrow[v * kLanes]);
+    std::copy_n(narrow.begin(), lesser<Index>(units - first, 64), by_unit + first);
   }
-  int count = 0;
-  for (Index i = 0; i < rows * words; ++i) count += std::popcount(by_row[i]);
   return count;
 }
 

@@ -122,10 +122,20 @@ class CpuTrainer final : public Trainer {
   }
 
  private:
-  struct Share {
+  // The samples that the shuffle gives a tile.
+  struct Picks {
+    std::int64_t step = -1;
+    int tile = 0;
+    std::int64_t epoch = 0;
+    Range rows{};  // of the batch
+    std::array<std::int32_t, kMostRows> samples{};
+  };
+
+  struct alignas(128) Share {
     Buffer partials;  // (slots, size_): sums of subtrees
     Buffer chunks;    // (depth, kChunk)
     PairTotals batch;
+    Picks picks;  // of the tile in hand, and then of the next
   };
 
   // A step, as one share sees it.
@@ -165,15 +175,13 @@ class CpuTrainer final : public Trainer {
             scale * static_cast<float>(kEpsilon)};
   }
 
-  // Calls visit(row of the tile, epoch, index of the sample), and returns the rows of the batch.
-  template <class Visit>
-  Range for_samples(const Step& step, int tile, Visit visit) const {
-    const Range rows = Range{0, step.rows}.part(tile, step.tiles.size());
-    const std::int64_t epoch = batches_.epoch(step.number);
-    const std::int64_t first = batches_.first_position(step.number) + rows.first;
-    const Shuffle shuffle(job_.seed, epoch, batches_.count);
-    for (int r = 0; r < rows.size(); ++r) visit(r, epoch, shuffle(first + r));
-    return rows;
+  [[nodiscard]] Picks picks_of(const Step& step, int tile) const {
+    Picks picks{step.number, tile, batches_.epoch(step.number),
+                Range{0, step.rows}.part(tile, step.tiles.size())};
+    const std::int64_t first = batches_.first_position(step.number) + picks.rows.first;
+    const Shuffle shuffle(job_.seed, picks.epoch, batches_.count);
+    for (int r = 0; r < picks.rows.size(); ++r) picks.samples[r] = shuffle(first + r);
+    return picks;
   }
 
   void expect_tile_after(Step step, int tile) {
@@ -181,19 +189,27 @@ class CpuTrainer final : public Trainer {
       step = step_at(step.number + 1, step.share);
       tile = run_of(step, step.share).first;
     }
-    for_samples(step, tile, [&](int /*row*/, std::int64_t /*epoch*/, std::int64_t index) {
-      networks_[step.share].expect(feed_.stored(index));
-    });
+    const Picks& picks = shares_[step.share].picks = picks_of(step, tile);
+    for (int r = 0; r < picks.rows.size(); ++r) {
+      networks_[step.share].expect(feed_.stored(picks.samples[r]));
+    }
   }
 
   Tile forward_tile(const Step& step, int number) {
     Network& network = networks_[step.share];
-    const Range rows =
-        for_samples(step, number, [&](int r, std::int64_t epoch, std::int64_t index) {
-          kernels().fill(feed_, epoch, index, network.input(r));
-          if (job_.plan.loss != Loss::reconstruction)
-            network.set_charge(r, feed_.charge(epoch, index));
-        });
+    Picks& picks = shares_[step.share].picks;
+    if (picks.step != step.number || picks.tile != number) picks = picks_of(step, number);
+    const Range rows = picks.rows;
+    for (int r = 0; r < rows.size(); ++r) {
+      const std::int64_t index = picks.samples[r];
+      if (feed_.is_plain()) {
+        std::copy_n(feed_.stored(index), feed_.sample_size, network.input(r));
+      } else {
+        kernels().fill(feed_, picks.epoch, index, network.input(r));
+      }
+      if (job_.plan.loss != Loss::reconstruction)
+        network.set_charge(r, feed_.charge(picks.epoch, index));
+    }
     if (feed_.values != nullptr) expect_tile_after(step, number);
     const Tile tile{rows.size(), weights_.data(), true, step.number, rows.first};
     network.forward(tile);
