@@ -51,59 +51,62 @@ class GateStage final : public Stage {
   std::vector<std::uint32_t> kept_;
 };
 
-// Windows of 2 or 4 that tile the sample are read where they lie. Others are first sorted into
-// candidates, (window, outputs).
+// The input is sorted into each row's candidates, unless it lies that way already. Windows of 2 or
+// 4 stay together, so that the sorting only closes gaps.
 class PoolStage final : public Stage {
  public:
   PoolStage(const Layer& layer, const Setting& setting, bool rectify)
-      : in_pitch_(pitch_of(layer.in)), choices_(setting.rows * pitch_of(layer.out)) {
+      : choices_(setting.rows * pitch_of(layer.out)) {
     const auto [height, width] = layer.window.size;
+    const int window = height * width;
     const Index size = pitch_of(layer.out);
-    const bool adjacent = height == 1 && (width == 2 || width == 4) &&
-                          layer.in.width % width == 0 && in_pitch_ == width * size;
-    pooling_ = {height * width, adjacent, rectify, size};
-    if (adjacent) return;
-    Origins origins(pooling_.window * size, kNowhere);
-    for (int k = 0; k < pooling_.window; ++k) {
+    const Index in_pitch = pitch_of(layer.in);
+    pooling_ = {window, window == 2 || window == 4, rectify, size};
+    if (pooling_.adjacent && height == 1 && layer.in.width % width == 0 && in_pitch == width * size)
+      return;
+    Origins origins(window * size, kNowhere);
+    for (int k = 0; k < window; ++k) {
       for (int o = 0; o < layer.out.size(); ++o) {
         const int y = o % layer.out.sites() / layer.out.width * height + k / width;
         const int x = o % layer.out.width * width + k % width;
-        origins[k * size + o] = o / layer.out.sites() * layer.in.sites() + y * layer.in.width + x;
+        origins[pooling_.adjacent ? o * window + k : k * size + o] =
+            o / layer.out.sites() * layer.in.sites() + y * layer.in.width + x;
       }
     }
     const auto count = std::ssize(origins);
-    sort_ = Remap(origins, 1, {in_pitch_, in_pitch_}, count);
-    unsort_ = Remap(inverse_of(origins, in_pitch_), 1, {count, count}, in_pitch_);
+    sort_ = Remap(origins, 1, {in_pitch, in_pitch}, count);
+    unsort_ = Remap(inverse_of(origins, in_pitch), 1, {count, count}, in_pitch);
     candidates_ = Buffer(setting.rows * count);
   }
 
   void forward(const Tile& tile, const float* in, float* out) override {
-    if (pooling_.adjacent) return kernels().pool(whole(tile), in, out, choices_.data());
-    sort_(tile.rows, in, candidates_.data());
-    for (Index at = 0; at < tile.rows * pooling_.size; at += pooling_.size) {
-      kernels().pool(pooling_, candidates_.data() + at * pooling_.window, out + at,
-                     choices_.data() + at);
-    }
+    if (sorts()) sort_(tile.rows, in, candidates_.data());
+    const float* candidates = sorts() ? candidates_.data() : in;
+    for_runs(tile, [&](const Pooling& run, Index at) {
+      kernels().pool(run, candidates + at * run.window, out + at, choices_.data() + at);
+    });
   }
 
   void backward(const Tile& tile, const Flow& flow, const Sink& /*sink*/) override {
-    if (pooling_.adjacent) {
-      return kernels().pool_gradient(whole(tile), choices_.data(), flow.out_gradient,
-                                     flow.in_gradient);
-    }
-    for (Index at = 0; at < tile.rows * pooling_.size; at += pooling_.size) {
-      kernels().pool_gradient(pooling_, choices_.data() + at, flow.out_gradient + at,
-                              candidates_.data() + at * pooling_.window);
-    }
-    unsort_(tile.rows, candidates_.data(), flow.in_gradient);
+    float* gradient = sorts() ? candidates_.data() : flow.in_gradient;
+    for_runs(tile, [&](const Pooling& run, Index at) {
+      kernels().pool_gradient(run, choices_.data() + at, flow.out_gradient + at,
+                              gradient + at * run.window);
+    });
+    if (sorts()) unsort_(tile.rows, gradient, flow.in_gradient);
   }
 
  private:
-  [[nodiscard]] Pooling whole(const Tile& tile) const {
-    return {pooling_.window, true, pooling_.rectify, tile.rows * pooling_.size};
+  [[nodiscard]] bool sorts() const { return !sort_.is_identity(); }
+
+  // Adjacent candidates make one run of the whole tile, and others one of each row.
+  template <class Visit>
+  void for_runs(const Tile& tile, Visit visit) const {
+    Pooling run = pooling_;
+    if (run.adjacent) run.size *= tile.rows;
+    for (Index at = 0; at < tile.rows * pooling_.size; at += run.size) visit(run, at);
   }
 
-  Index in_pitch_;
   Pooling pooling_{};  // of one row
   Buffer choices_;
   Remap sort_;
