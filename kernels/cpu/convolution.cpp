@@ -144,10 +144,19 @@ void rearrange(const Rearrangement& how, int rows, const float* from, float* to)
       if (--left > 0 && ++channel == r.channels) channel = 0, ++row;
     }
     const Piece* piece = r.pieces;
-    const std::int32_t* end = r.ends;
+    const Stretch* next = r.stretches;
     for (Index at = 0; at < r.to.size; at += kLanes) {
+      const Stretch stretch = *next++;
+      for (Index i = stretch.source; i < stretch.source + stretch.copied;
+           i += kLanes, at += kLanes) {
+        Vectors<kGroup> copies;
+        WINDING_UNROLL
+        for (int g = 0; g < kGroup; ++g) copies[g] = load(sources[g] + i);
+        WINDING_UNROLL
+        for (int g = 0; g < kGroup; ++g) store(copies[g], targets[g] + at);
+      }
       Vectors<kGroup> values{zero(), zero(), zero(), zero()};
-      for (const Piece* last = r.pieces + *end++; piece != last; ++piece) {
+      for (const Piece* last = piece + stretch.pieces; piece != last; ++piece) {
         const auto pattern = hn::LoadU(Ints(), r.patterns + piece->pattern);
         const auto taken = hn::RebindMask(Floats(), hn::Gt(pattern, hn::Set(Ints(), -1)));
         const auto lanes =

@@ -95,6 +95,13 @@ struct Piece {
   std::int32_t pattern;  // offset of its lane numbers, which are negative where it gives nothing
 };
 
+// A stretch of the destination: whole vectors copied as they are, and then one made of pieces.
+struct Stretch {
+  std::int32_t source;  // of the copy
+  std::int32_t copied;  // floats
+  std::int32_t pieces;
+};
+
 // Planes in a tile: plane c of row r starts at r·pitch + c·size.
 struct Planes {
   Index pitch;
@@ -104,7 +111,7 @@ struct Planes {
 // Copies values to new places, in the same way within every plane. Other places become zero.
 struct Rearrangement {
   const Piece* pieces;
-  const std::int32_t* ends;  // of each destination vector's pieces
+  const Stretch* stretches;
   const std::int32_t* patterns;
   int channels;
   Planes from;

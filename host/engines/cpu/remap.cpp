@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 namespace winding::cpu {
 
@@ -33,7 +34,17 @@ Remap::Remap(const Origins& origins, int channels, Planes from, Index to_pitch)
   using Lanes = std::array<std::int32_t, kLine>;
   const int lanes = kernels().lanes;
   std::map<Lanes, std::int32_t> known;
+  Stretch stretch{};
   for (Index first = 0; first < to_.size; first += lanes) {
+    if (stretch.copied == 0) stretch.source = origins[first];
+    bool is_copy = stretch.source != kNowhere && first + lanes < to_.size;
+    for (int lane = 0; is_copy && lane < lanes; ++lane) {
+      is_copy = origins[first + lane] == stretch.source + stretch.copied + lane;
+    }
+    if (is_copy) {
+      stretch.copied += lanes;
+      continue;
+    }
     Lanes wanted;
     wanted.fill(kNowhere);
     std::copy_n(&origins[first], std::min<Index>(lanes, to_.size - first), wanted.begin());
@@ -52,14 +63,15 @@ Remap::Remap(const Origins& origins, int channels, Planes from, Index to_pitch)
           known.try_emplace(pattern, static_cast<std::int32_t>(patterns_.size()));
       if (is_new) patterns_.insert(patterns_.end(), pattern.begin(), pattern.begin() + lanes);
       pieces_.push_back({source, entry->second});
+      ++stretch.pieces;
     }
-    ends_.push_back(static_cast<std::int32_t>(pieces_.size()));
+    stretches_.push_back(std::exchange(stretch, {}));
   }
 }
 
 void Remap::operator()(int rows, const float* from, float* to) const {
-  kernels().rearrange({pieces_.data(), ends_.data(), patterns_.data(), channels_, from_, to_}, rows,
-                      from, to);
+  kernels().rearrange({pieces_.data(), stretches_.data(), patterns_.data(), channels_, from_, to_},
+                      rows, from, to);
 }
 
 }  // namespace winding::cpu

@@ -31,7 +31,7 @@ class Remap {
 
  private:
   std::vector<Piece> pieces_;
-  std::vector<std::int32_t> ends_;
+  std::vector<Stretch> stretches_;
   std::vector<std::int32_t> patterns_;
   int channels_ = 0;
   Planes from_{};
