@@ -56,14 +56,14 @@ HWY_INLINE void update(const Sink& sink, Index at, const Vectors<N>& gradients) 
   }
 }
 
-template <int N>
+template <int N, bool kMayUpdate = true>
 HWY_INLINE void deliver(const Sink& sink, Index at, Vectors<N>& sums) {
   for (int addend = sink.addends - 1; addend >= 0; --addend) {
     const float* partial = sink.partials + addend * sink.stride + at;
     WINDING_UNROLL
     for (int n = 0; n < N; ++n) sums[n] = hn::Add(sums[n], load(partial + n * kLanes));
   }
-  if (sink.weights != nullptr) return update<N>(sink, at, sums);
+  if (kMayUpdate && sink.weights != nullptr) return update<N>(sink, at, sums);
   WINDING_UNROLL
   for (int n = 0; n < N; ++n) store(sums[n], sink.partials + at + n * kLanes);
 }
@@ -161,32 +161,36 @@ HWY_NOINLINE void combine_alive(const Combination c, const Sink sink, Index offs
 }
 
 // Both products share each term's loads.
-template <int N>
+template <int N, bool kUpdates>
 HWY_NOINLINE void combine_with_products(const Combination c, const Sink sink, Index offset,
                                         Index column) {
   constexpr int kChains = lesser(N, 2);
+  // The spare registers hold the partner, unless the optimizer needs them for its constants.
+  constexpr int kHeld = kUpdates ? 0 : std::clamp((kHas32Registers ? 32 : 16) - N - 5, 0, N);
   LateTotals totals(column > 0);
   for (Index i = 0; i < c.result_count; ++i) {
     Vectors<N> sums;
     start_from<N>(nullptr, 0, sums);
     const float* partner = c.partners + i * c.pitch + column;
+    Vectors<kHeld> held;
+    start_from<kHeld>(partner, 0, held);
     for (std::uint64_t bits = c.alive[i]; bits != 0; bits &= bits - 1) {
       const Index k = std::countr_zero(bits);
       const Index at = i * c.per_result + k * c.per_term;
       const Vector coefficient = all(c.coefficients[at]);
       const float* terms = c.terms + k * c.pitch + column;
       Vectors<2> product{zero(), zero()};
-      asm("" : "+r"(partner));  // keeps its loads in this loop: there are no registers to hold them
-
+      asm("" : "+r"(partner));  // keeps its other loads in this loop
       WINDING_UNROLL
       for (int n = 0; n < N; ++n) {
         const Vector term = in_register(load(terms + n * kLanes));
         sums[n] = hn::MulAdd(coefficient, term, sums[n]);
-        product[n % kChains] = hn::MulAdd(load(partner + n * kLanes), term, product[n % kChains]);
+        product[n % kChains] = hn::MulAdd(n < kHeld ? held[n] : load(partner + n * kLanes), term,
+                                          product[n % kChains]);
       }
       totals.push(hn::Add(product[0], product[1]), c.products + at);
     }
-    deliver<N>(sink, offset + i * c.pitch + column, sums);
+    deliver<N, kUpdates>(sink, offset + i * c.pitch + column, sums);
     if (totals.is_full()) totals.flush();
   }
   totals.flush();
@@ -234,8 +238,13 @@ void combine_sparse(const Combination& c, const Sink& sink, Index offset,
                     std::integer_sequence<int, Lines...> /*widths*/) {
   using Panels = std::array<Panel, sizeof...(Lines)>;
   static constexpr Panels kPlain{combine_alive<(Lines + 1) * kLine / kLanes>...};
-  static constexpr Panels kWithProducts{combine_with_products<(Lines + 1) * kLine / kLanes>...};
-  cover(c.products != nullptr ? kWithProducts : kPlain, c, sink, offset);
+  static constexpr Panels kWithProducts{
+      combine_with_products<(Lines + 1) * kLine / kLanes, false>...};
+  static constexpr Panels kUpdating{combine_with_products<(Lines + 1) * kLine / kLanes, true>...};
+  cover(c.products == nullptr     ? kPlain
+        : sink.weights == nullptr ? kWithProducts
+                                  : kUpdating,
+        c, sink, offset);
 }
 
 template <int N = kHas32Registers ? 4 : 2>
