@@ -74,6 +74,14 @@ std::string toml_text(const SettingValue& value) {
   return needs_point ? text + ".0" : text;
 }
 
+bool is_utf8(const std::string& text) {
+  try {
+    return toml::parse("text = " + toml_text(text))["text"].value<std::string>() == text;
+  } catch (const toml::parse_error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 SettingsFile parse_settings(std::string_view text, const std::string& source) {
@@ -123,6 +131,16 @@ SettingsFile parse_single_settings(std::string_view text, const std::string& sou
                                  first.field->name));
   }
   return file;
+}
+
+void require_storable(const Settings& settings) {
+  for (const auto& [field, value, origin] : assignments_of(settings)) {
+    if (!std::holds_alternative<std::string>(value) || is_utf8(to_text(value))) continue;
+    throw InputError(fmt::format(
+        "--{} '{}' is not valid UTF-8, so config.toml could not record it; rename it{}",
+        field->name, to_text(value),
+        field->kind == SettingField::Kind::path ? ", or give the full path of a link to it" : ""));
+  }
 }
 
 std::string to_toml(const SettingsFile& file) {

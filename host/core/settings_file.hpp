@@ -22,6 +22,9 @@ SettingsFile parse_settings(std::string_view text, const std::string& source);
 // The same, refusing lists.
 SettingsFile parse_single_settings(std::string_view text, const std::string& source);
 
+// Throws InputError for text, such as a path, that TOML would not give back as it is.
+void require_storable(const Settings& settings);
+
 std::string to_toml(const SettingsFile& file);
 // Every setting.
 std::string to_toml(const Settings& settings);

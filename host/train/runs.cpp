@@ -177,6 +177,7 @@ Json reopen(const RunFolder& folder, Checkpoint checkpoint, const RunHooks& hook
 }  // namespace
 
 Json start_run(const RunFolder& folder, Settings settings, bool force, const RunHooks& hooks) {
+  require_storable(settings);
   if (fs::exists(folder.path) && !fs::is_directory(folder.path)) {
     throw InputError(folder.path.string() + " exists and is not a folder");
   }

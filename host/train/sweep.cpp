@@ -240,6 +240,7 @@ void check_before_writing(const Sweep& sweep, bool force) {
   }
   if (!force) check_same_lists(sweep);
   for (const SweepMember& member : sweep.members) {
+    require_storable(member.settings);
     const Settings settings = with_data_facts(member.settings);
     experiment_for(settings).demands(settings);
     if (!force) check_same_run(member, settings.data_facts);

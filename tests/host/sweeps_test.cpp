@@ -75,6 +75,23 @@ TEST_F(Sweeps, FreeTextNeverEntersAMembersPath) {
   EXPECT_EQ(read_sweep("s.toml", "s").members.front().folder.path, "s/columns=1");
 }
 
+TEST_F(Sweeps, APathThatIsNotUtf8IsRefusedBeforeARunOrASweepChangesAnything) {
+  ASSERT_TRUE(succeeds(tiny("train --out a")));
+  ASSERT_TRUE(succeeds(tiny("generate --out caf\xE9.npz")));
+  fs::copy_file("a/model.npz", "mod\xE8le.npz");
+  write_file("s.toml", "seed = [1]\n");
+  const std::string config = read_file("a/config.toml");
+  for (const std::string flag : {"--data caf\xE9.npz", "--init mod\xE8le.npz"}) {
+    EXPECT_TRUE(exits(tiny("train --out a --force " + flag), 2, ".npz' is not valid UTF-8"));
+    EXPECT_TRUE(exits(tiny("sweep s.toml --out s " + flag), 2, ".npz' is not valid UTF-8"));
+  }
+  EXPECT_EQ(read_file("a/config.toml"), config);
+  EXPECT_FALSE(fs::exists("s"));
+  EXPECT_TRUE(succeeds(winding("charge caf\xE9.npz")));
+  fs::create_symlink("caf\xE9.npz", "café.npz");
+  EXPECT_TRUE(succeeds(tiny("train --out b --data café.npz")));
+}
+
 TEST_F(Sweeps, InputThatEveryMemberRefusesIsBadInput) {
   write_file("s.toml", "seed = [1, 2]\n");
   EXPECT_TRUE(exits(tiny("sweep s.toml --out s --init gone.npz"), 2, "gone.npz: No such file"));
