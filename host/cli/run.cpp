@@ -1,7 +1,5 @@
 // The commands that fill a run folder: `run`, its halves `train` and `probe`, `discover` and
 // `denoise`.
-#include <algorithm>
-
 #include "host/cli/commands.hpp"
 #include "host/report/run_report.hpp"
 #include "host/train/runs.hpp"
@@ -34,12 +32,6 @@ Command label_free_command(const std::string& name, const std::string& summary, 
 Output start(const Invocation& invocation, const std::string& command) {
   const RunFolder folder{invocation.text("--out")};
   Settings settings = invocation.settings();
-  // At the rings' usual noise, a two-dimensional field needs no smoothing.
-  const Assignments given = invocation.assignments();
-  const auto is_noise = [](const Assignment& one) { return one.field->name == "noise"; };
-  if (settings.planes(Split::train).any() && std::none_of(given.begin(), given.end(), is_noise)) {
-    settings.noise = settings.field_kind() == FieldKind::cpn ? 0.28 : 0.5;
-  }
   settings.command = command;
   const Json results = start_run(folder, settings, invocation.has("--force"));
   return {results, run_summary(folder, results)};

@@ -35,7 +35,7 @@ Command sweep_command() {
   return {
       "sweep",
       "One run for each combination of the lists in a TOML file",
-      {Group::data, Group::input, Group::model, Group::training, Group::probe},
+      {Group::data, Group::input, Group::model, Group::training, Group::probe, Group::denoising},
       {{"FILE", "Settings, some of them lists", Option::Kind::required},
        {"--out", "The folder for the runs; a sweep there is carried on", Option::Kind::required},
        {"--force", "Start every run anew", Option::Kind::toggle}},

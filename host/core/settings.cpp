@@ -110,6 +110,10 @@ std::string kind_name(FieldKind kind) {
   return std::array{"ring", "o3", "cpn", "u1"}[static_cast<std::size_t>(kind)];
 }
 
+double usual_noise(FieldKind kind) {
+  return kind == FieldKind::o3 ? 0.5 : kind == FieldKind::cpn ? 0.28 : Settings{}.noise;
+}
+
 std::optional<FieldKind> Settings::field_kind() const {
   for (const FieldKind kind : {FieldKind::ring, FieldKind::o3, FieldKind::cpn, FieldKind::u1}) {
     if (field == kind_name(kind)) return kind;
@@ -174,6 +178,7 @@ Settings resolve_settings(const Assignments& assignments) {
 
   Settings settings;
   settings.threads = usable_cores();
+  settings.noise = usual_noise(named.field_kind().value_or(FieldKind::ring));
   assign_all(preset_assignments(settings.preset), settings);
   const bool is_usual = named.preset == settings.preset;
   assign_all(

@@ -150,6 +150,9 @@ enum class Group {
 // As `field` names it: "o3".
 std::string kind_name(FieldKind kind);
 
+// The default of `noise`. At the rings' noise, an o3 or cpn field would need no smoothing.
+double usual_noise(FieldKind kind);
+
 std::string group_title(Group group);
 
 using SettingValue = std::variant<bool, std::int64_t, double, std::string>;

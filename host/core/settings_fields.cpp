@@ -23,7 +23,8 @@ const std::vector<SettingField>& setting_fields() {
     {"sites", data, &S::sites, "Sites on a ring", 2, 1 << 20},
     {"max-segments", data, &S::max_segments, "The most segments, and the largest charge", 0, 20},
     {"noise", data, &S::noise,
-     "The width of the noise: turns on a ring, radians on a link, or of each real component", 0, 100},
+     "The width of the noise: turns on a ring, radians on a link, or of each real component, "
+     "where it is 0.5 for o3 and 0.28 for cpn by default", 0, 100},
     {"field", data, &S::field, "The kind of field; auto makes rings, and reads what a file holds", 0,
      0, {"auto", "ring", "o3", "cpn", "u1"}},
     {"side", data, &S::side, "Sites along a two-dimensional field", kSmallestSide, 4096},

@@ -36,6 +36,20 @@ TEST_F(Sweeps, EachMemberIsTheSingleRunAndTheSummaryIsOverSeeds) {
   EXPECT_EQ(read_file("s/summary.csv"), csv);
 }
 
+TEST_F(Sweeps, AFieldHasOneDefaultNoiseInASweepARunAndGenerate) {
+  const std::string small = " --side 12 --count 4";
+  const std::string flags = small + " --epochs 1 --denoiser-width 2 --way invariant --no-controls";
+  write_file("s.toml", "field = ['o3', 'cpn']\n");
+  ASSERT_TRUE(succeeds(winding("sweep s.toml --out s" + flags)));
+  ASSERT_TRUE(succeeds(winding("run --out single --field cpn" + flags)));
+  EXPECT_TRUE(same_run("single", "s/field=cpn"));
+  EXPECT_EQ(RunFolder{"single"}.read_config().noise, 0.28);
+  EXPECT_EQ(RunFolder{"s/field=o3"}.read_config().noise, 0.5);
+  ASSERT_TRUE(succeeds(winding("generate --out a.npz --field o3" + small)));
+  ASSERT_TRUE(succeeds(winding("generate --out b.npz --field o3 --noise 0.5" + small)));
+  EXPECT_TRUE(read_file("a.npz") == read_file("b.npz"));
+}
+
 TEST_F(Sweeps, RunAgainItSkipsTheFinishedAndRefusesOtherSettings) {
   write_file("s.toml", "seed = [1]\n");
   ASSERT_TRUE(succeeds(tiny("sweep s.toml --out s")));
