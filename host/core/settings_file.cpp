@@ -104,6 +104,11 @@ SettingsFile parse_settings(std::string_view text, const std::string& source) {
     }
   }
   for (const auto& [field, node] : nodes) {
+    // A run records the default GPU too, and that must not keep a sweep off the others.
+    if (!file.command.empty() && field->name == "device" &&
+        node->value_exact<std::int64_t>() == Settings{}.device) {
+      continue;
+    }
     if (const auto joined = joined_numbers(*field, *node)) {
       file.values.push_back({field, *joined, place_of(*node, source)});
       continue;

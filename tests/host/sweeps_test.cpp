@@ -84,6 +84,23 @@ TEST_F(Sweeps, MembersNeverMixTwoVersionsOfADataFile) {
   EXPECT_FALSE(fs::exists("s/seed=2"));
 }
 
+TEST_F(Sweeps, ARunsConfigKeepsASweepToOneGpuOnlyIfThatWasAskedFor) {
+  const auto is_pinned = [](const std::string& arguments) {
+    fs::remove_all("s");
+    EXPECT_TRUE(succeeds(winding("sweep --out s " + arguments)));
+    return read_sweep(Sweep::config_in("s"), "s").sets("device");
+  };
+  ASSERT_TRUE(succeeds(tiny("run --out a --engine cpu")));
+  ASSERT_TRUE(succeeds(tiny("run --out b --engine cpu --device 1")));
+  write_file("seed.toml", "seed = [1]\n");
+  write_file("first.toml", "device = 0\n");
+  EXPECT_FALSE(is_pinned("a/config.toml"));
+  EXPECT_FALSE(is_pinned("seed.toml --config a/config.toml"));
+  EXPECT_TRUE(is_pinned("a/config.toml --device 0"));
+  EXPECT_TRUE(is_pinned("first.toml --config a/config.toml"));
+  EXPECT_TRUE(is_pinned("b/config.toml"));
+}
+
 TEST_F(Sweeps, FreeTextNeverEntersAMembersPath) {
   write_file("s.toml", "columns = ['Re/V,Im/V', 'a,b']\n");
   EXPECT_EQ(read_sweep("s.toml", "s").members.front().folder.path, "s/columns=1");
