@@ -34,13 +34,6 @@ __device__ __forceinline__ T* dynamic_shared() {
 #endif
 }
 
-// Call in each turn of a loop that waits for another thread's write.
-__device__ __forceinline__ void spin_pause() {
-#ifndef __CUDACC__
-  emulation::yield();
-#endif
-}
-
 // Lifts the kernel's default limits where the grid needs it, and calls `use` on its configuration.
 template <class Kernel, class Use>
 cudaError_t with_launch_config(Kernel* kernel, const Grid& grid, cudaStream_t stream, Use use) {
@@ -95,15 +88,6 @@ template <class Kernel>
 [[nodiscard]] cudaError_t resident_clusters(Kernel* kernel, const Grid& grid, int* clusters) {
   return with_launch_config(kernel, grid, nullptr, [&](const cudaLaunchConfig_t* config) {
     return cudaOccupancyMaxActiveClusters(clusters, kernel, config);
-  });
-}
-
-// How many of the grid's blocks one multiprocessor can hold at once.
-template <class Kernel>
-[[nodiscard]] cudaError_t resident_blocks(Kernel* kernel, const Grid& grid, int* blocks) {
-  return with_launch_config(kernel, grid, nullptr, [&](const cudaLaunchConfig_t* /*config*/) {
-    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, grid.threads,
-                                                         grid.shared_bytes);
   });
 }
 

@@ -27,12 +27,6 @@ cudaError_t for_each_index(cudaStream_t stream, std::int64_t count, Work work) {
 
 }  // namespace
 
-cudaError_t tabulate_order(cudaStream_t stream, Shuffle shuffle, std::int64_t first,
-                           std::int64_t count, std::int32_t* order) {
-  return for_each_index(stream, count,
-                        [=] __device__(std::int64_t i) { order[i] = shuffle(first + i); });
-}
-
 cudaError_t tabulate_scalars(cudaStream_t stream, Optimizer optimizer, std::int64_t first,
                              std::int64_t count, StepScalars* table) {
   return for_each_index(stream, count, [=] __device__(std::int64_t i) {

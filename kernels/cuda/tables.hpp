@@ -8,7 +8,6 @@
 #include <cstdint>
 
 #include "kernels/math/optimizer.hpp"
-#include "kernels/math/shuffle.hpp"
 
 namespace winding {
 
@@ -18,10 +17,6 @@ struct Rows {
   std::int64_t count = 0;
   int size = 0;
 };
-
-// order[i] = shuffle(first + i)
-[[nodiscard]] cudaError_t tabulate_order(cudaStream_t stream, Shuffle shuffle, std::int64_t first,
-                                         std::int64_t count, std::int32_t* order);
 
 // table[i] = step_scalars(optimizer, first + i)
 [[nodiscard]] cudaError_t tabulate_scalars(cudaStream_t stream, Optimizer optimizer,

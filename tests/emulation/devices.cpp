@@ -181,11 +181,3 @@ cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel,
   *clusters = resident_clusters(launch);
   return cudaSuccess;
 }
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel,
-                                                          int threads, std::size_t shared_bytes) {
-  const auto held = lock();
-  const bool allowed = std::cmp_less_equal(shared_bytes, limits_of(kernel).shared_bytes);
-  *blocks = allowed ? blocks_per_multiprocessor(threads, shared_bytes) : 0;
-  return cudaSuccess;
-}

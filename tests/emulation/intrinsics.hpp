@@ -22,7 +22,6 @@ inline void __syncthreads() { winding::emulation::sync_block(); }
 inline int __syncthreads_count(int vote) { return winding::emulation::sync_block(vote != 0); }
 inline int __syncthreads_or(int vote) { return __syncthreads_count(vote) > 0 ? 1 : 0; }
 inline void __syncwarp(unsigned mask = ~0U) { winding::emulation::exchange_in_warp(mask, 0); }
-inline void __nanosleep(unsigned /*nanoseconds*/) { winding::emulation::yield(); }
 inline void __trap() { winding::emulation::trap("__trap()"); }
 
 // Fibers see each other's writes at once, so the emulation cannot show that a fence is missing.

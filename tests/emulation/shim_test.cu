@@ -95,19 +95,20 @@ TEST(Emulation, FreshMemoryHoldsNaN) {
   EXPECT_TRUE(all_ones(outputs<const float*>(read_fresh_memory, {1, 1, 4}, fresh.data())));
 }
 
-// Each block waits for the one after it, and the last for `last_waits_on`.
-__global__ void hand_down(int* out, int last_waits_on) {
-  const int next = blockIdx.x + 1 < gridDim.x ? static_cast<int>(blockIdx.x) + 1 : last_waits_on;
-  while (next >= 0 && __ldcg(out + std::size_t{blockDim.x} * next) == 0) spin_pause();
-  out[flat_thread()] = 1;
+// Each block reads what the one after it wrote.
+__global__ void hand_down(int* out, int* notes) {
+  if (threadIdx.x == 0) notes[blockIdx.x] = 1;
   cg::this_grid().sync();
+  out[flat_thread()] = __ldcg(notes + (blockIdx.x + 1) % gridDim.x) == 1 ? 1 : 0;
 }
 
 __global__ void wait_apart(int* /*out*/) { threadIdx.x == 0 ? __syncwarp() : __syncthreads(); }
 
-TEST(Emulation, SpinningWorksAndADeadlockIsReported) {
-  EXPECT_TRUE(all_ones(outputs(hand_down, {16, 512, 0, 0, true}, -1)));
-  EXPECT_THROW(outputs(hand_down, {2, 32, 0, 0, true}, 0), RunError);
+TEST(Emulation, OnlyACooperativeGridMeetsAndADeadlockIsReported) {
+  const auto stream = std::make_shared<Stream>(0);
+  const DeviceBuffer<int> notes(*stream, 16);
+  EXPECT_TRUE(all_ones(outputs(hand_down, {16, 512, 0, 0, true}, notes.data())));
+  EXPECT_THROW(outputs(hand_down, {1, 32}, notes.data()), RunError);
   EXPECT_THROW(outputs(wait_apart, {1, 32}), RunError);
 }
 
@@ -117,7 +118,6 @@ TEST(Emulation, LaunchesPastTheDevicesLimitsAreRefused) {
   EXPECT_THROW(outputs(shuffle_every_way, {1, 64, most + 1}), RunError);
   EXPECT_THROW(outputs(shuffle_every_way, {3, 64, 0, 2}), RunError);
   EXPECT_THROW(outputs(shuffle_every_way, {17, 64, most, 0, true}), RunError);
-  EXPECT_THROW(outputs(hand_down, {1, 32}, -1), RunError);
   int clusters = 0;
   check(resident_clusters(shuffle_every_way, {8, 64, most, 8}, &clusters), "asking");
   EXPECT_EQ(clusters, 2);

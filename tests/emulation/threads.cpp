@@ -22,7 +22,6 @@ namespace {
 namespace context = boost::context::detail;
 
 constexpr int kLanes = 32;
-constexpr int kIdleRoundsAllowed = 2000;
 constexpr std::size_t kStackBytes = (128 << 10) + 320;  // the odd part spreads them over the cache
 
 // Stacks are reserved once, and take memory only where they are touched.
@@ -47,12 +46,11 @@ struct Barrier {
   int last_votes = 0;
   std::uint64_t phase = 0;
 
-  bool open_if_full() {
-    if (arrived == 0 || arrived < members) return false;
+  void open_if_full() {
+    if (arrived == 0 || arrived < members) return;
     last_votes = votes;
     arrived = votes = 0;
     ++phase;
-    return true;
   }
 };
 
@@ -126,7 +124,6 @@ struct Wave {
   std::vector<char*> spare_stacks;
   std::size_t stacks_taken = 0;
   std::uint64_t round = 0;
-  int idle_rounds = 0;
   std::string fault;
 
   context::fcontext_t scheduler = nullptr;
@@ -171,7 +168,6 @@ void Wave::run(int first_block, int block_count) {
   for (; grid.members > 0 && fault.empty(); ++round) {
     const bool ran = in_some_order(blocks.size(), [&](int b) { return run_block(blocks[b]); });
     if (!ran) fault = "deadlock: every thread waits at a barrier that some never reach";
-    if (++idle_rounds > kIdleRoundsAllowed) fault = "deadlock: threads spin on what never comes";
   }
   if (fault.empty()) return;
   for (std::size_t i = 0; i < stacks_taken; ++i) {
@@ -217,7 +213,6 @@ bool Wave::run_thread(int index) {
 }
 
 void Wave::end_thread(int lane) {
-  idle_rounds = 0;
   spare_stacks.push_back(thread->stack);
   warp->live &= ~(1U << lane);
   for (Meeting& meeting : warp->meetings) meeting.open_if_full(warp->live);
@@ -235,7 +230,7 @@ void Wave::end_thread(int lane) {
 
 void Wave::arrive(Barrier& barrier) {
   ++barrier.arrived;
-  if (barrier.open_if_full()) idle_rounds = 0;
+  barrier.open_if_full();
 }
 
 // Even the last to arrive gives way, or it would always be the first to go on.
@@ -275,10 +270,8 @@ const Launch& this_launch() { return wave->launch; }
 void trap(const char* reason) {
   wave->fault = std::string(reason) + ", in thread " + std::to_string(threadIdx.x) + " of block " +
                 std::to_string(blockIdx.x);
-  yield();
+  wave->sleep(wave->round, wave->round);
 }
-
-void yield() { wave->sleep(wave->round, wave->round); }
 
 void* shared_memory() { return wave->block->shared.get(); }
 

@@ -37,8 +37,6 @@ std::string run_grid(const Launch& launch, const std::function<void()>& kernel);
 const Launch& this_launch();
 // Stops the grid.
 void trap(const char* reason);
-// Lets every other thread run. A grid that does nothing else for long is stopped as a deadlock.
-void yield();
 
 // Of exactly the launch's size, NaN when the block starts, and freed when it ends.
 void* shared_memory();

@@ -6,7 +6,6 @@
 #include "host/core/profile_range.hpp"
 #include "host/engines/gpu/gpu_engine.hpp"
 #include "host/engines/registry.hpp"
-#include "kernels/math/shuffle.hpp"
 
 namespace winding::test {
 namespace {
@@ -68,23 +67,17 @@ TEST_P(EveryGpuEngine, ProfilingChangesNoBits) {
   EXPECT_TRUE(same_bits(after_an_epoch(*engine, setup), plain));
 }
 
-TEST_P(EveryGpuEngine, TablesOfOrderAndRatesMatchTheHosts) {
+TEST_P(EveryGpuEngine, TheTableOfRatesMatchesTheHosts) {
   auto& gpu = dynamic_cast<GpuEngine&>(*engine);
-  const Job job{.source = {.rings = {.per_pattern = 5}},
-                .optimizer = {Method::adam, Schedule::one_cycle, 0.01, 400},
-                .seed = 7};
+  const Optimizer optimizer{Method::adam, Schedule::one_cycle, 0.01, 400};
   constexpr int kFirst = 15;
   constexpr int kCount = 300;
-  const DeviceBuffer<std::int32_t> order(gpu.stream(), kCount);
   const DeviceBuffer<StepScalars> table(gpu.stream(), kCount);
-  gpu.fill_order(job, 3, kFirst, kCount, order.data());
-  gpu.fill_scalars(job.optimizer, kFirst, kCount, table.data());
-  const auto samples = order.download();
+  gpu.fill_scalars(optimizer, kFirst, kCount, table.data());
   const auto scalars = table.download();
   for (int i = 0; i < kCount; ++i) {
-    ASSERT_EQ(samples[i], Shuffle(job.seed, 3, job.source.count())(kFirst + i));
-    ASSERT_FLOAT_EQ(scalars[i].step_size, step_scalars(job.optimizer, kFirst + i).step_size);
-    ASSERT_FLOAT_EQ(scalars[i].root_scale, step_scalars(job.optimizer, kFirst + i).root_scale);
+    ASSERT_FLOAT_EQ(scalars[i].step_size, step_scalars(optimizer, kFirst + i).step_size);
+    ASSERT_FLOAT_EQ(scalars[i].root_scale, step_scalars(optimizer, kFirst + i).root_scale);
   }
 }
 

@@ -108,12 +108,6 @@ std::vector<std::int64_t> GpuEngine::rank_counts(const Dataset& scores, int lowe
   return {found.begin(), found.end()};
 }
 
-void GpuEngine::fill_order(const Job& job, std::int64_t epoch, std::int64_t first,
-                           std::int64_t count, std::int32_t* order) const {
-  const Shuffle shuffle(job.seed, epoch, job.source.count());
-  check(tabulate_order(stream_->get(), shuffle, first, count, order), "shuffling an epoch");
-}
-
 void GpuEngine::fill_scalars(const Optimizer& optimizer, std::int64_t first, std::int64_t count,
                              StepScalars* table) const {
   check(tabulate_scalars(stream_->get(), optimizer, first, count, table), "tabulating the rates");

@@ -34,10 +34,7 @@ class GpuEngine : public Engine {
   [[nodiscard]] Stream& stream() const { return *stream_; }
   [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
 
-  // These three only enqueue their work, and write to device memory.
-  // order[i] is the sample at position first + i of the job's epoch, for i below `count`.
-  void fill_order(const Job& job, std::int64_t epoch, std::int64_t first, std::int64_t count,
-                  std::int32_t* order) const;
+  // These two only enqueue their work, and write to device memory.
   // table[i] is that of step first + i, for i below `count`.
   void fill_scalars(const Optimizer& optimizer, std::int64_t first, std::int64_t count,
                     StepScalars* table) const;
