@@ -138,6 +138,11 @@ RingRecipe Settings::rings(Split split) const {
       split};
 }
 
+Lattice Settings::generated_lattice() const {
+  const PlaneRecipe recipe = planes(Split::train);
+  return recipe.any() ? recipe.lattice() : Lattice{FieldKind::ring, 2, 1, sites};
+}
+
 RingRecipe Settings::kept_rings(Split split) const {
   RingRecipe kept = rings(split);
   if (fresh) kept.per_pattern = std::min(per_pattern, kept_per_pattern);

@@ -22,7 +22,8 @@ struct DataFacts {
   bool has_labels = false;
   int largest_charge = 0;  // in size
   std::string checksum;
-  Lattice lattice;  // for the denoiser
+  Lattice lattice;               // this and the next are for the denoiser
+  std::int64_t train_sites = 0;  // the training set's share of the cells that are not empty
 
   bool operator==(const DataFacts&) const = default;
 };
@@ -127,6 +128,8 @@ struct Settings {
   // Its any() is false where `field` asks for rings.
   [[nodiscard]] PlaneRecipe planes(Split split) const;
   [[nodiscard]] RingRecipe rings(Split split) const;
+  // Of the fields that are generated.
+  [[nodiscard]] Lattice generated_lattice() const;
   // The rings that a run holds in memory: fewer than rings() where training draws fresh ones.
   [[nodiscard]] RingRecipe kept_rings(Split split) const;
   [[nodiscard]] AutoencoderSpec autoencoder() const;

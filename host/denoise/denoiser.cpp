@@ -12,6 +12,7 @@
 #include "host/core/profile_range.hpp"
 #include "host/core/stop.hpp"
 #include "host/core/text.hpp"
+#include "host/denoise/erasures.hpp"
 #include "host/denoise/tiling.hpp"
 #include "host/engines/cpu/team.hpp"
 #include "kernels/fields/ring_verdict.hpp"
@@ -58,6 +59,26 @@ std::vector<Verdict> verdicts_of(const FieldWorkers& workers, const Lattice& lat
         RingJudge<Solo>(&fields[first], lattice.width, lattice.open, phases.data()).verdict());
   }
   return verdicts;
+}
+
+// Doubts each trusted field from which smoothing took more than noise.
+void doubt_erasures(const FieldWorkers& workers, const Lattice& lattice,
+                    std::span<const float> given, std::span<const float> smoothed,
+                    std::span<DenoisedCharge> charges) {
+  if (lattice.kind == FieldKind::ring) return;
+  const std::vector<float> before = vectors_of(workers, lattice, given);
+  const std::vector<float> after = vectors_of(workers, lattice, smoothed);
+  const std::size_t size = before.size() / charges.size();
+  cpu::run_items(workers.threads, std::ssize(charges), [&](std::int64_t i, int /*share*/) {
+    Verdict& verdict = charges[i].verdict;
+    if (verdict.doubt != Doubt::none) return;
+    const std::optional<int> site =
+        find_erasure(lattice, {&before[i * size], size}, {&after[i * size], size});
+    if (!site) return;
+    verdict.doubt = Doubt::erased_texture;
+    verdict.site = *site % lattice.width;
+    verdict.row = *site / lattice.width;
+  });
 }
 
 // By how much one network's squared error exceeds another's, over some hidden sites.
@@ -264,6 +285,8 @@ std::vector<DenoisedCharge> Denoiser::read(const Lattice& lattice, std::span<flo
     };
     const std::vector<float> given(some.begin(), some.end());
     for (const Verdict& verdict : verdicts_after(some, 0, 0)) found.push_back({verdict});
+    // The model takes a very small skyrmion for noise, and so do all the copies.
+    doubt_erasures(workers_, lattice, given, some, std::span(found).subspan(first));
     for (int draw = 1; draw <= kCopies; ++draw) {
       std::vector<float> copy = given;
       auto charge = found.begin() + first;
@@ -273,7 +296,7 @@ std::vector<DenoisedCharge> Denoiser::read(const Lattice& lattice, std::span<flo
         charge++->confidence += agrees ? 1 : 0;
       }
     }
-    // The model takes a very small skyrmion for noise, and so do all the copies.
+    // A charge can also slip through the lattice with little change to the field.
     auto after = found.begin() + first;
     for (const Verdict& before : verdicts_of(workers_, lattice, given)) {
       if (before.doubt == Doubt::none && std::round(before.raw) != std::round(after->verdict.raw)) {

@@ -104,8 +104,8 @@ void point_fields_along(const FieldWorkers& workers, const Lattice& lattice,
 }
 
 std::vector<std::uint8_t> full_cells(const Lattice& lattice, std::span<const float> vectors) {
-  const std::vector<float> squares =
-      squares_of(vectors.data(), vector_channels(lattice), lattice.sites());
+  const auto channels = static_cast<int>(std::ssize(vectors) / lattice.sites());
+  const std::vector<float> squares = squares_of(vectors.data(), channels, lattice.sites());
   std::vector<std::uint8_t> full(squares.size());
   std::transform(squares.begin(), squares.end(), full.begin(), is_full);
   return full;
@@ -127,6 +127,10 @@ StandardForm::StandardForm(const Lattice& lattice, Way way, std::span<float> vec
                               static_cast<double>(cells));
     for (const std::uint8_t is_there : full) *plane++ -= is_there != 0 ? mean : 0;
   }
+}
+
+float StandardForm::mean_length() const {
+  return std::sqrt(std::inner_product(mean_.begin(), mean_.end(), mean_.begin(), 0.0F));
 }
 
 void StandardForm::undo(std::span<float> vectors) const {

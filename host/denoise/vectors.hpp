@@ -24,7 +24,7 @@ std::vector<float> vectors_of(const FieldWorkers& workers, const Lattice& lattic
 void point_fields_along(const FieldWorkers& workers, const Lattice& lattice,
                         std::vector<float> vectors, std::span<float> fields);
 
-// Of one field's vectors: 1 at a full cell, and 0 at an empty one.
+// Of one field, or its vectors: 1 at a full cell, and 0 at an empty one.
 std::vector<std::uint8_t> full_cells(const Lattice& lattice, std::span<const float> vectors);
 
 // Noise shortens a field's local mean. The standard form divides that out, so that a network sees
@@ -39,6 +39,8 @@ class StandardForm {
   void undo(std::span<float> vectors) const;
   // The factor that the field was scaled by.
   [[nodiscard]] float gain() const { return gain_; }
+  // Of the mean that the own frame took out, at the standard strength.
+  [[nodiscard]] float mean_length() const;
 
  private:
   std::optional<Frame> frame_;

@@ -32,6 +32,8 @@ std::string reason_of(const Verdict& verdict) {
       return "every triangle touches an empty cell";
     case Doubt::half_integer:
       return "the sum lies halfway between two whole numbers";
+    case Doubt::erased_texture:
+      return at("the model removed more than noise at site ");
   }
   return "ok";
 }

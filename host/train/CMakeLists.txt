@@ -5,6 +5,7 @@ add_library(winding_train STATIC
   engine_setup.cpp
   experiment.cpp
   launcher.cpp
+  primer.cpp
   probes.cpp
   progress.cpp
   ring_experiment.cpp

@@ -10,6 +10,7 @@
 #include "host/denoise/lessons.hpp"
 #include "host/denoise/tiling.hpp"
 #include "host/train/experiment.hpp"
+#include "host/train/primer.hpp"
 #include "host/train/user_data.hpp"
 
 namespace winding {
@@ -33,9 +34,7 @@ Source generated(const Settings& settings, Split split) {
 }
 
 Lattice lattice_in(const Settings& settings) {
-  if (settings.data_facts) return settings.data_facts->lattice;
-  const PlaneRecipe planes = settings.planes(Split::train);
-  return planes.any() ? planes.lattice() : lattice_of(FieldKind::ring, {2, 1, settings.sites});
+  return settings.data_facts ? settings.data_facts->lattice : settings.generated_lattice();
 }
 
 Plan plan_of(const Settings& settings, Way way) {
@@ -60,6 +59,10 @@ Demands demands(const Settings& settings) {
       static_cast<double>(train + test) * static_cast<double>(lattice.size()) * sizeof(float);
   all.data_bytes = field_bytes + (1.2 * epoch + 2.0 * static_cast<double>(test) * tiling.count()) *
                                      tiling.shape().size() * sizeof(float);
+  if (needs_primer(settings)) {
+    for (const Way way : ways_of(settings)) all.needs.push_back(Primer(settings).need(way));
+    all.data_bytes += Primer(settings).bytes();
+  }
   require_memory(
       "preparing the fields", all.data_bytes, free_host_memory(),
       facts ? "train on a part of " + settings.data : "lower --count, or for rings --per-pattern");
@@ -112,6 +115,10 @@ class Denoising {
   void obtain_fields(Json& results) {
     if (settings_.data_facts) {
       fields_ = read_user_samples(run_, results);
+      results.set("primed", needs_primer(settings_));
+      if (needs_primer(settings_) && !run_.is_quiet()) {
+        say("  too few sites to learn from alone, so training starts on generated fields");
+      }
     } else {
       const ProfileRange range("generate");
       fields_ = {engine_.download(engine_.draw(generated(settings_, Split::train), seed_)),
@@ -149,7 +156,10 @@ class Denoising {
                 .job = {plan, masked(repeated(std::move(samples), repeats)), settings_.batch,
                         settings_.training_optimizer(), seed_},
                 .epochs = settings_.epochs};
+    if (has_few_sites(settings_)) phase.job.optimizer.rate *= kFewSitesRate;
     phase.first_weights = [&] {
+      if (needs_primer(settings_))
+        return Primer(settings_).train(run_, workers_, way, fields_.train.values);
       return settings_.init.empty() ? first_denoiser_weights(plan, seed_)
                                     : read_weights(settings_.init, plan);
     };

@@ -8,6 +8,7 @@
 
 #include "host/core/profile_range.hpp"
 #include "host/core/text.hpp"
+#include "host/denoise/vectors.hpp"
 #include "host/input/all_fields.hpp"
 #include "host/input/model_input.hpp"
 #include "kernels/math/shuffle.hpp"
@@ -97,6 +98,14 @@ DataFacts facts_of(const FieldInput& input, Settings settings) {
   if (input.samples.count() == 1) settings.holdout = 0;  // one large field is enough to train on
   DataFacts facts = facts_of(input.samples, settings);
   facts.lattice = input.files.front().fields.lattice();
+  const std::span<const float> values = input.samples.values;
+  const auto size = static_cast<std::size_t>(facts.lattice.size());
+  std::int64_t full = 0;
+  for (std::size_t first = 0; first < values.size(); first += size) {
+    const std::vector<std::uint8_t> cells = full_cells(facts.lattice, values.subspan(first, size));
+    full += std::count(cells.begin(), cells.end(), 1);
+  }
+  facts.train_sites = full / input.samples.count() * facts.train_count;
   return facts;
 }
 

@@ -18,6 +18,7 @@ enum class Doubt : std::uint8_t {
   large_flux,
   no_triangle,
   half_integer,
+  erased_texture,  // by a learned smoother
 };
 
 struct Verdict {

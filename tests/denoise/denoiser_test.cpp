@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "host/core/models.hpp"
 #include "host/denoise/lessons.hpp"
@@ -211,13 +212,80 @@ TEST(Denoiser, ARingWithAHalfTurnInOneStepIsTrustedOnlyIfItIsCutThere) {
 TEST(Denoiser, ErasingATrustedChargeLeavesNoConfidence) {
   const auto engine = make_cpu_engine({});
   const PlaneRecipe clean{.kind = FieldKind::o3, .count = 8, .noise = 0};
+  const PlaneRecipe crystal{.kind = FieldKind::o3, .dense = true, .count = 1, .noise = 0};
   const Plan plan = denoiser_plan(Way::own_frame, {4, 32, 32}, 4);
   const Denoiser eraser(*engine, cpu_workers(1), {{plan, Values(plan.parameter_count())}});
   Values fields = engine->download(engine->draw({.planes = clean}, 0)).values;
   int number = 0;
+  const std::vector<Verdict> given = judge_fields(cpu_workers(1), clean.lattice(), fields);
   for (const DenoisedCharge& charge : eraser.read(clean.lattice(), fields)) {
-    EXPECT_EQ(charge.verdict.doubt, Doubt::none);
-    EXPECT_EQ(charge.confidence, clean.charge(number++) == 0 ? 1 : 0);
+    const bool was_uniform = given[number++].largest_step < 0.01;
+    EXPECT_EQ(charge.verdict.doubt, was_uniform ? Doubt::none : Doubt::erased_texture);
+    EXPECT_EQ(charge.confidence, was_uniform ? 1 : 0);
+  }
+  // Here so much is removed that no place stands out.
+  fields = engine->download(engine->draw({.planes = crystal}, 0)).values;
+  const DenoisedCharge charge = eraser.read(crystal.lattice(), fields).at(0);
+  EXPECT_EQ(charge.verdict.doubt, Doubt::none);
+  EXPECT_EQ(charge.confidence, 0);
+}
+
+// Along z, with skyrmions of radius 1.5 in the first `count` squares of 8×8 sites.
+Field tiny_skyrmions(const Lattice& lattice, int count, float noise) {
+  Field field{lattice, Values(lattice.size())};
+  std::mt19937 random(count);
+  std::normal_distribution<float> normal(0, noise);
+  for (int y = 0; y < lattice.height; ++y) {
+    for (int x = 0; x < lattice.width; ++x) {
+      const float dx = static_cast<float>(x % 8) - 3.2F;
+      const float dy = static_cast<float>(y % 8) - 4.3F;
+      const float r = std::hypot(dx, dy);
+      const bool is_inside = r < 1.5 && y / 8 * (lattice.width / 8) + x / 8 < count;
+      const Phasor polar = phasor_of(is_inside ? 0.5F - r / 3 : 0);
+      int channel = 0;
+      for (const float part : {polar.im * dx / r, polar.im * dy / r, polar.re}) {
+        field.at(channel++, y, x) = part + normal(random);
+      }
+    }
+  }
+  normalize_fields(cpu_workers(1), lattice, field.values);
+  return field;
+}
+
+// By a model that gives the background everywhere.
+DenoisedCharge erased(Field field) {
+  const auto engine = make_cpu_engine({});
+  const Plan plan = denoiser_plan(Way::own_frame, {4, 32, 32}, 4);
+  const Denoiser eraser(*engine, cpu_workers(1), {{plan, Values(plan.parameter_count())}});
+  return eraser.read(field.lattice, field.values).at(0);
+}
+
+TEST(Denoiser, ATinySkyrmionErasedFromANoisyFieldIsDoubtedWhereItWas) {
+  for (const bool open : {false, true}) {
+    for (const float noise : {0.05F, 0.15F, 0.25F}) {
+      const Field field = tiny_skyrmions({FieldKind::o3, 3, 24, 40, open}, 1, noise);
+      const auto [verdict, confidence] = erased(field);
+      EXPECT_EQ(verdict.doubt, Doubt::erased_texture);
+      EXPECT_NEAR(verdict.site, 3.2, 1);
+      EXPECT_NEAR(verdict.row, 4.3, 1);
+      EXPECT_EQ(confidence, 0);
+    }
+  }
+}
+
+TEST(Denoiser, ManyErasedSkyrmionsDoNotPassForNoise) {
+  EXPECT_EQ(erased(tiny_skyrmions({FieldKind::o3, 3, 32, 32}, 16, 0.1F)).verdict.doubt,
+            Doubt::erased_texture);
+}
+
+TEST(Denoiser, RemovingNoiseAloneLeavesFullConfidenceAtAnySizeAndBesideEmptyCells) {
+  for (const int side : {32, 256}) {
+    for (const float noise : {0.05F, 0.3F, 0.7F}) {
+      Field field = tiny_skyrmions({FieldKind::o3, 3, side, side, true}, 0, noise);
+      EXPECT_EQ(erased(field).confidence, 1) << side << " " << noise;
+      for (int i = 0; i < 3 * side; ++i) std::fill_n(&field.values[i * side], side * 5 / 8, 0.0F);
+      EXPECT_EQ(erased(field).confidence, 1) << side << " " << noise;
+    }
   }
 }
 

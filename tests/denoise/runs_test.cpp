@@ -70,17 +70,21 @@ TEST_F(Denoising, AShortTrainingMendsMostOfTheFormulasErrors) {
   EXPECT_LT(1 - shares.at(1), (1 - shares.at(0)) / 4);
 }
 
-TEST_F(Denoising, ARunStoppedInEitherWayResumesToTheSameBitsOnMoreThreads) {
-  start("whole", "");
-  for (const int calls : {2, 4}) {
-    const std::string folder = "stopped" + std::to_string(calls);
-    const RunHooks failing{true, [left = calls](Engine&, Trainer& t, std::int64_t steps) mutable {
-                             if (--left == 0) throw RunError("the power failed");
-                             return t.run(steps);
-                           }};
-    EXPECT_THROW(start(folder, "checkpoint-seconds = 0", failing), RunError);
-    resume_run({folder}, assignments("threads = 3"), {true});
-    EXPECT_TRUE(same_run("whole", folder));
+TEST_F(Denoising, ARunStoppedInEitherWayOrItsPrimerResumesToTheSameBitsOnMoreThreads) {
+  save("few.npz", {.kind = FieldKind::o3, .side = 24, .count = 3, .noise = 0.3F});
+  for (const std::string data : {"", "few.npz"}) {
+    const std::string toml = "data = '" + data + "'\n";
+    start("whole" + data, toml);
+    for (const int calls : {1, 2, 4}) {
+      const std::string folder = "stopped" + std::to_string(calls) + data;
+      const RunHooks failing{true, [left = calls](Engine&, Trainer& t, std::int64_t steps) mutable {
+                               if (--left == 0) throw RunError("the power failed");
+                               return t.run(steps);
+                             }};
+      EXPECT_THROW(start(folder, toml + "checkpoint-seconds = 0", failing), RunError);
+      resume_run({folder}, assignments("threads = 3"), {true});
+      EXPECT_TRUE(same_run("whole" + data, folder));
+    }
   }
 }
 
@@ -100,6 +104,53 @@ TEST_F(Denoising, OneOpenFieldIsEnoughToTrainOn) {
     EXPECT_EQ(results.at("test_samples").dump(), "0");
     EXPECT_GT(loss_of(results, "invariant"), 0);
   }
+}
+
+TEST_F(Denoising, OneSmallFieldGivesAModelThatMendsMostOfTheFormulasErrors) {
+  save("one.npz", {.kind = FieldKind::o3, .side = 24, .count = 1, .noise = 0.5F});
+  const Json results = start("a",
+                             "data = 'one.npz'\nfield = 'auto'\nway = 'own-frame'\ncount = 2000\n"
+                             "denoiser-width = 8\nbatch = 4\nepochs = 12");
+  const auto engine = make_cpu_engine({});
+  const PlaneRecipe unseen{.kind = FieldKind::o3, .count = 100, .noise = 0.5F, .seed = 1};
+  std::vector<float> fields = engine->download(engine->draw({.planes = unseen}, 0)).values;
+  const std::vector<double> charges =
+      Denoiser(*engine, cpu_workers(1), read_model("a")).smooth(unseen.lattice(), 1, fields);
+  std::array<int, 2> errors{};
+  for (int i = 0; i < std::ssize(charges); ++i) {
+    errors[i % 2] += std::lround(charges[i]) == unseen.charge(i / 2) ? 0 : 1;
+  }
+  EXPECT_LT(errors[1], errors[0] / 4);
+  EXPECT_EQ(results.at("primed").dump(), "true");
+}
+
+TEST_F(Denoising, APrimerHasTheTextureOfTheData) {
+  const auto primer_of = [](const std::string& folder, bool dense, std::uint64_t seed) {
+    save("x.npz", {.kind = FieldKind::o3, .dense = dense, .count = 1, .noise = 0.5F, .seed = seed});
+    start(folder, "data = 'x.npz'\nway = 'invariant'\nepochs = 0");
+    return read_model(folder).network.weights;
+  };
+  const std::vector<float> sparse = primer_of("a", false, 1);
+  EXPECT_EQ(primer_of("b", false, 2), sparse);
+  EXPECT_NE(primer_of("c", true, 1), sparse);
+}
+
+TEST_F(Denoising, OnlyFewFullCellsWithNoInitialWeightsStartOnGeneratedFields) {
+  const auto is_primed = [](const std::string& folder, const std::string& more) {
+    const std::string toml = "data = 'x.npz'\nway = 'invariant'\nepochs = 0\n" + more;
+    const Json results = start(folder, toml);
+    EXPECT_EQ(results.at("primed").dump() == "true",
+              results.at("training_seconds").has("invariant-primer"));
+    return results.at("primed").dump() == "true";
+  };
+  constexpr int kSide = 230;
+  std::vector<float> field(std::size_t{3} * kSide * kSide);
+  for (const int rows : {kSide, 20}) {
+    std::fill(std::fill_n(field.begin(), rows * kSide, 1.0F), field.end(), 0.0F);
+    write_npz("x.npz", {array_view<float>("x", {1, 3, kSide, kSide}, field)});
+    EXPECT_EQ(is_primed(std::to_string(rows), ""), rows == 20);
+  }
+  EXPECT_FALSE(is_primed("a", "init = '20'"));
 }
 
 TEST_F(Denoising, RingsAndCpnFieldsTrainAndLinksAreRefused) {
