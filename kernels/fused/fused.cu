@@ -86,6 +86,9 @@ struct Encode {
 
 template <class Tiles>
 Kernel compiled(Dims dims) {
+  // Hopper has 228 KB for a multiprocessor, and keeps 1 KB for each block.
+  constexpr int kPaperBytes = layout_of(PaperShapes::kDims, Tiles::kForm).total * kChunkBytes;
+  static_assert(Tiles::kForm.blocks_per_multiprocessor * (kPaperBytes + 1024) <= 228 * 1024);
   if (Tiles::kForm.role == Role::encode) {  // which has no use for these
     dims.hidden = PaperShapes::kDims.hidden;
     dims.outputs = PaperShapes::kDims.outputs;
