@@ -1,6 +1,7 @@
 #include "host/denoise/lessons.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/core/stop.hpp"
 #include "host/denoise/tiling.hpp"
@@ -46,6 +47,25 @@ Samples masked_samples(const FieldWorkers& workers, const Lattice& lattice, Way 
   }
   samples.values.erase(kept, samples.values.end());
   return samples;
+}
+
+bool has_dominant_direction(const FieldWorkers& workers, const Lattice& lattice,
+                            std::span<const float> fields) {
+  const double n = lattice.kind == FieldKind::cpn ? lattice.components() : 2;
+  const double halfway = (1 + std::sqrt((n - 2) / (2 * n - 2))) / 2;
+  const auto size = static_cast<std::size_t>(lattice.size());
+  double excess = 0;
+  for (std::size_t first = 0; first < fields.size(); first += size) {
+    std::vector<float> vectors = vectors_of(workers, lattice, fields.subspan(first, size));
+    excess += StandardForm(lattice, Way::own_frame, vectors).mean_length() - halfway;
+  }
+  return excess > 0;
+}
+
+double own_frame_handicap(const FieldWorkers& workers, const Lattice& lattice,
+                          std::span<const float> fields) {
+  return lattice.kind == FieldKind::ring || has_dominant_direction(workers, lattice, fields) ? 1
+                                                                                             : 1.05;
 }
 
 int epoch_repeats(std::int64_t sites) {

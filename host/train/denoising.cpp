@@ -89,10 +89,13 @@ class Denoising {
       ways.set(way_name(way), Json::object({{"parameters", one.network.plan.parameter_count()},
                                             {"validation_loss", one.validation_loss}}));
     }
-    fields_.train = {};
-    if (trained.back().validation_loss < trained.front().validation_loss) {
+    if (trained.size() > 1 &&
+        trained.back().validation_loss <
+            trained.front().validation_loss *
+                own_frame_handicap(workers_, lattice_, fields_.train.values)) {
       std::swap(trained.front(), trained.back());
     }
+    fields_.train = {};
     Model model{trained.front().network};
     if (trained.size() > 1) model.other = trained.back().network;
     write_model(run_.folder().model(), model);

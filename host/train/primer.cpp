@@ -7,7 +7,6 @@
 
 #include "host/denoise/lessons.hpp"
 #include "host/denoise/tiling.hpp"
-#include "host/denoise/vectors.hpp"
 
 namespace winding {
 namespace {
@@ -18,21 +17,6 @@ constexpr std::uint64_t kFirstStream = 3100;  // of seeds, one for each noise
 
 Shape sample_shape(const Settings& settings) {
   return Tiling::in_patches(settings.generated_lattice()).shape();
-}
-
-// Whether the fields' mean vectors are nearer in length to a uniform field's than to those of a
-// lattice of skyrmions, which covers a CP^1 evenly.
-bool has_dominant_direction(const FieldWorkers& workers, const Lattice& lattice,
-                            std::span<const float> fields) {
-  const double n = lattice.kind == FieldKind::cpn ? lattice.components() : 2;
-  const double halfway = (1 + std::sqrt((n - 2) / (2 * n - 2))) / 2;
-  const auto size = static_cast<std::size_t>(lattice.size());
-  double excess = 0;
-  for (std::size_t first = 0; first < fields.size(); first += size) {
-    std::vector<float> vectors = vectors_of(workers, lattice, fields.subspan(first, size));
-    excess += StandardForm(lattice, Way::own_frame, vectors).mean_length() - halfway;
-  }
-  return excess > 0;
 }
 
 }  // namespace

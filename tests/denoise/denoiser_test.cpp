@@ -289,6 +289,18 @@ TEST(Denoiser, RemovingNoiseAloneLeavesFullConfidenceAtAnySizeAndBesideEmptyCell
   }
 }
 
+TEST(Denoiser, OnlyADenseLatticeHandicapsTheOwnFrame) {
+  const auto engine = make_cpu_engine({});
+  for (const FieldKind kind : {FieldKind::o3, FieldKind::cpn}) {
+    for (const bool dense : {false, true}) {
+      PlaneRecipe recipe{.kind = kind, .side = 32, .count = 8, .noise = 0.3F};
+      recipe.dense = dense;
+      const Samples fields = engine->download(engine->draw({.planes = recipe}, 0));
+      EXPECT_EQ(own_frame_handicap(cpu_workers(1), recipe.lattice(), fields.values) > 1, dense);
+    }
+  }
+}
+
 TEST(Denoiser, APlanRefusesNeighbourSumsThatNoEngineCouldTrain) {
   const auto refused = [](const std::string& words, const std::function<void(Plan&)>& build) {
     Plan plan{.input = {3, 8, 8}};

@@ -61,6 +61,14 @@ TEST_F(Denoising, ARunLearnsKeepsTheWayWithTheLowerLossAndShowsEveryMethod) {
   EXPECT_EQ(read_file("a/report.html", 1 << 24), page);
 }
 
+TEST_F(Denoising, WithNoDominantDirectionTheOwnFrameLosesANearTie) {
+  // Noise this strong makes the tie.
+  const Json results = start("a", "side = 32\nnoise = 2\ntexture = 'dense'");
+  ASSERT_LT(loss_of(results, "own-frame"), loss_of(results, "invariant"));
+  ASSERT_LT(loss_of(results, "invariant"), 1.04 * loss_of(results, "own-frame"));
+  EXPECT_EQ(results.at("way").text(), "invariant");
+}
+
 TEST_F(Denoising, AShortTrainingMendsMostOfTheFormulasErrors) {
   const Json results =
       start("a",
