@@ -69,8 +69,8 @@ class CpuTrainer final : public Trainer {
       share.partials = Buffer(slots * size_);
       share.chunks = Buffer((depth + 1) * kChunk);
     }
-    tile_losses_.resize(tiles);
-    tile_totals_.resize(tiles);
+    tile_losses_ = Unshared<double>(tiles);
+    tile_totals_ = Unshared<PairTotals>(tiles);
     weights_ = network.to_engine_order(state.weights);
     mean_ = network.to_engine_order(state.mean);
     square_ = network.to_engine_order(state.square);
@@ -80,7 +80,7 @@ class CpuTrainer final : public Trainer {
     const auto shares = static_cast<int>(shares_.size());
     double loss = 0;
     const auto add_losses = [&](const Step& step) {
-      loss += std::accumulate(tile_losses_.begin(), tile_losses_.begin() + step.tiles.end, 0.0);
+      loss += std::accumulate(tile_losses_.data(), tile_losses_.data() + step.tiles.end, 0.0);
     };
     const int phases = (has_pairs() ? 1 : 0) + (shares == 1 ? 1 : 2);  // of a step
     run_phases(shares, phases * steps, [&](std::int64_t phase, int share) {
@@ -131,7 +131,7 @@ class CpuTrainer final : public Trainer {
     std::array<std::int32_t, kMostRows> samples{};
   };
 
-  struct alignas(128) Share {
+  struct alignas(kUnsharedBytes) Share {
     Buffer partials;  // (slots, size_): sums of subtrees
     Buffer chunks;    // (depth, kChunk)
     PairTotals batch;
@@ -220,15 +220,16 @@ class CpuTrainer final : public Trainer {
   void measure_pairs(const Step& step) {
     const Range run = run_of(step, step.share);
     for (int number = run.first; number < run.end; ++number) {
-      tile_totals_[number] = networks_[step.share].pair_totals(forward_tile(step, number).rows);
+      tile_totals_.data()[number] =
+          networks_[step.share].pair_totals(forward_tile(step, number).rows);
     }
   }
 
   void train_tile(const Step& step, int number, const Sink& sink) {
     Network& network = networks_[step.share];
     const Tile tile = forward_tile(step, number);
-    tile_losses_[number] = has_pairs() ? network.loss(tile.rows, shares_[step.share].batch)
-                                       : network.loss(tile.rows, step.rows);
+    tile_losses_.data()[number] = has_pairs() ? network.loss(tile.rows, shares_[step.share].batch)
+                                              : network.loss(tile.rows, step.rows);
     network.backward(tile, sink);
   }
 
@@ -292,8 +293,8 @@ class CpuTrainer final : public Trainer {
   Index size_ = 0;  // parameters, in the engine's order
   std::vector<Network> networks_;
   std::vector<Share> shares_;
-  std::vector<double> tile_losses_;
-  std::vector<PairTotals> tile_totals_;
+  Unshared<double> tile_losses_;
+  Unshared<PairTotals> tile_totals_;
   Buffer weights_;
   Buffer mean_;
   Buffer square_;

@@ -1,6 +1,4 @@
 // A dense layer, stored with a row for each unit of one side so that dead units can be skipped.
-#include <vector>
-
 #include "host/engines/cpu/stage.hpp"
 
 namespace winding::cpu {
@@ -25,8 +23,8 @@ class DenseStage final : public Stage {
     unit_pitch_ = pitch_of(by_input_ ? layer.in : layer.out);
     row_pitch_ = pitch_of(by_input_ ? layer.out : layer.in);
     bias_offset_ = offset_ + round_up(units_, 4) * row_pitch_;
-    by_row_.resize(setting.rows * ceil_div<Index>(unit_pitch_, 64));
-    by_unit_.resize(unit_pitch_);
+    by_row_ = Bits(setting.rows * ceil_div<Index>(unit_pitch_, 64));
+    by_unit_ = Bits(unit_pitch_);
   }
 
   [[nodiscard]] Index parameter_count() const override {
@@ -76,6 +74,8 @@ class DenseStage final : public Stage {
   }
 
  private:
+  using Bits = Unshared<std::uint64_t>;
+
   [[nodiscard]] Index out_pitch() const { return by_input_ ? row_pitch_ : unit_pitch_; }
 
   void find_alive(const Tile& tile, const float* units) {
@@ -104,8 +104,8 @@ class DenseStage final : public Stage {
   Index row_pitch_;
   Index bias_offset_;
   bool skips_ = false;  // in this tile
-  std::vector<std::uint64_t> by_row_;
-  std::vector<std::uint64_t> by_unit_;
+  Bits by_row_;
+  Bits by_unit_;
 };
 
 }  // namespace

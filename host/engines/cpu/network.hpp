@@ -16,7 +16,7 @@ namespace winding::cpu {
 int tile_rows(const Plan& plan);
 
 // Aligned, so that threads with neighbouring networks write to no common cache line.
-class alignas(128) Network {
+class alignas(kUnsharedBytes) Network {
  public:
   // `seed` is that of the dropout masks.
   Network(const Plan& plan, bool is_trained, std::uint64_t seed = 0);

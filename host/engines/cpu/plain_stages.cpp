@@ -1,6 +1,5 @@
 // The stages that have no weights.
 #include <algorithm>
-#include <vector>
 
 #include "host/engines/cpu/remap.hpp"
 #include "host/engines/cpu/stage.hpp"
@@ -15,13 +14,13 @@ class GateStage final : public Stage {
         groups_(ceil_div(shape.size(), kUnitsPerMask)),
         rectify_(rectify),
         dropout_(dropout) {
-    if (dropout_) kept_.resize(setting.rows * words());
+    if (dropout_) kept_ = Unshared<std::uint32_t>(setting.rows * words());
   }
 
   void forward(const Tile& tile, const float* in, float* out) override {
     if (dropout_ && tile.is_training) {
       const Dropout dropout = *dropout_;
-      auto word = kept_.begin();
+      std::uint32_t* word = kept_.data();
       for (int r = 0; r < tile.rows; ++r) {
         for (int group = 0; group < groups_; ++group) {
           const RandomBits mask = dropout.kept(tile.step, tile.first_row + r, group);
@@ -48,7 +47,7 @@ class GateStage final : public Stage {
   int groups_;
   bool rectify_;
   std::optional<Dropout> dropout_;
-  std::vector<std::uint32_t> kept_;
+  Unshared<std::uint32_t> kept_;
 };
 
 // The input is sorted into each row's candidates, unless it lies that way already. Windows of 2 or

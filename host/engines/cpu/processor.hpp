@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "host/core/plan.hpp"
 #include "kernels/cpu/kernels.hpp"
@@ -29,6 +30,23 @@ class Buffer {
 
  private:
   std::shared_ptr<float> floats_;
+};
+
+// Bytes. Processors fetch cache lines in pairs.
+inline constexpr std::size_t kUnsharedBytes = 128;
+
+// A small array that is written in every tile. Its margins keep it off the cache lines of its
+// neighbours on the heap, which another thread may be reading.
+template <class T>
+class Unshared {
+ public:
+  explicit Unshared(Index size = 0) : values_(size + 2 * kMargin) {}
+  [[nodiscard]] T* data() { return values_.data() + kMargin; }
+  [[nodiscard]] const T* data() const { return values_.data() + kMargin; }
+
+ private:
+  static constexpr Index kMargin = ceil_div(kUnsharedBytes, sizeof(T));
+  std::vector<T> values_;
 };
 
 // While it lives, this thread takes denormal numbers as zero. Adam's moments decay into them, and

@@ -39,7 +39,7 @@ struct Setting {
 };
 
 // Values and gradients are (rows, pitch_of(shape)).
-class Stage {
+class alignas(kUnsharedBytes) Stage {
  public:
   virtual ~Stage() = default;
 

@@ -19,7 +19,7 @@ using Clock = std::chrono::steady_clock;
 
 using namespace std::chrono_literals;
 
-struct alignas(128) Counter {
+struct alignas(kUnsharedBytes) Counter {
   std::atomic<std::int64_t> value{0};
 };
 
