@@ -22,6 +22,14 @@ constexpr std::int64_t kFlopPerShare = 750'000;
 // Floats that are summed across threads at a time.
 constexpr Index kChunk = 512;
 
+enum class Use { read, write };
+
+// A line that another core has written takes about as long to come as one from memory.
+template <Use kUse>
+void prefetch(const float* floats, Index size) {
+  for (Index i = 0; i < size; i += kLine) __builtin_prefetch(floats + i, kUse == Use::write, 2);
+}
+
 // Tiles first … end − 1: a node of the tree, or a thread's run.
 struct Range {
   int first;
@@ -95,6 +103,7 @@ class CpuTrainer final : public Trainer {
         sum_tiles(step, step.tiles, updating(step, shares_[0].partials.data()));
         add_losses(step);
       } else if (phase % phases == phases - 2) {
+        prefetch<Use::read>(weights_.data(), size_);  // which the other shares have just updated
         int slot = 0;
         sum_subtrees(step, step.tiles, slot);
       } else {
@@ -263,7 +272,9 @@ class CpuTrainer final : public Trainer {
                           float* scratch) const {
     while (run_of(step, next.share).end <= node.first) next = {next.share + 1, 0};
     if (run_of(step, next.share).holds(node)) {
-      return shares_[next.share].partials.data() + next.slot++ * size_ + at;
+      const float* sum = shares_[next.share].partials.data() + next.slot++ * size_ + at;
+      prefetch<Use::read>(sum + size, std::min(kChunk, size_ - at - size));
+      return sum;
     }
     const float* left = sum_shares(step, node.left(), next, at, size, scratch);
     const float* right = sum_shares(step, node.right(), next, at, size, scratch + kChunk);
@@ -278,6 +289,7 @@ class CpuTrainer final : public Trainer {
         step.share, static_cast<int>(shares_.size()));
     for (Index at = lines.first * kLine; at < lines.end * kLine; at += kChunk) {
       const Index size = std::min(kChunk, lines.end * kLine - at);
+      prefetch<Use::write>(weights_.data() + at, size);
       Cursor cursor;
       float* scratch = shares_[step.share].chunks.data();
       kernels().settle(sum_shares(step, step.tiles, cursor, at, size, scratch), size, sink, at);
