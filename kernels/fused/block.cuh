@@ -24,6 +24,11 @@ struct Block {
     if (thread == 0) expect_bytes(mailbox(which), chunks * kChunkBytes);
     await_delivery(mailbox(which), delivery);
   }
+  // The offset of a tile's features and hidden units. They alternate between two buffers, since
+  // another block may be a tile ahead of this one's weight gradients.
+  [[nodiscard]] WINDING_DEVICE int buffer(int serial) const {
+    return (serial & 1) * at.input_buffer;
+  }
   // Rows past the end repeat the last one, and count for nothing.
   [[nodiscard]] WINDING_DEVICE std::int64_t stored_row(int row) const {
     return lesser(row, member.rows - 1);

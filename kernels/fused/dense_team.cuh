@@ -49,7 +49,7 @@ class DenseTeam {
       send_feature_gradient();
       barrier();  // dense1's weights may now change
     }
-    dense_gradients<kForm>(thread_, block_.shared, at(), buffer(tile), sink);
+    dense_gradients<kForm>(thread_, block_.shared, at(), block_.buffer(tile.serial), sink);
   }
 
   // `place` is the block's among the member's.
@@ -72,15 +72,11 @@ class DenseTeam {
   [[nodiscard]] WINDING_DEVICE bool encoder_feeds() const {
     return kForm.trains() && at().dims.has_encoder();
   }
-  // These alternate, since another block may be a tile ahead of this one's weight gradients.
-  [[nodiscard]] WINDING_DEVICE int buffer(const Tile& tile) const {
-    return (tile.serial & 1) * kRows * at().input_stride;
-  }
   [[nodiscard]] WINDING_DEVICE int features(const Tile& tile) const {
-    return at().features + buffer(tile);
+    return at().features + block_.buffer(tile.serial);
   }
   [[nodiscard]] WINDING_DEVICE int hidden(const Tile& tile) const {
-    return at().hidden + buffer(tile);
+    return at().hidden + block_.buffer(tile.serial);
   }
   WINDING_DEVICE static int hidden_mailbox(const Tile& tile) { return kHidden + (tile.serial & 1); }
 

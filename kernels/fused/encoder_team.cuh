@@ -95,7 +95,7 @@ class EncoderTeam {
   template <class Taps>
   WINDING_DEVICE void add_channel(float4& sums, int input, Taps taps) const {
     float4 low = block_.shared[input];
-    WINDING_UNROLL_BY(kForm.unroll)
+    WINDING_UNROLL_BY(kForm.convolution_unroll)
     for (int t = 0; t < at().tap_chunks; ++t) {
       const float4 high = block_.shared[input + t + 1];
       add_correlation(sums, taps(t), low, high);
@@ -107,7 +107,7 @@ class EncoderTeam {
                                                int filter, int chunk) const {
     const float4* weights = block_.shared + layer.weights + filter * layer.stride;
     float4 sums = splat(weights[layer.stride - 1].x);
-    WINDING_UNROLL_BY(kForm.unroll)
+    WINDING_UNROLL_BY(kForm.convolution_unroll)
     for (int c = 0; c < layer.channels; ++c) {
       add_channel(sums, input + (slot * layer.channels + c) * layer.input_stride + chunk,
                   [&](int t) { return weights[c * at().tap_chunks + t]; });
@@ -167,8 +167,8 @@ class EncoderTeam {
         // Four lanes make a chunk, and share out the blocks that get it.
         const float4 chunk =
             chunk_from([=](int i) { return __shfl_sync(kWholeWarp, value, lane / 4 * 4 + i); });
-        const int place = at().features +
-                          ((tile.serial & 1) * kForm.rows + row) * at().input_stride + feature / 4;
+        const int place =
+            at().features + block_.buffer(tile.serial) + row * at().input_stride + feature / 4;
         static_assert(kCluster % 4 == 0);
         WINDING_UNROLL
         for (int first = 0; first < kCluster; first += 4) {
@@ -203,7 +203,7 @@ class EncoderTeam {
       const int slot = channel / layer.channels;
       const int last_tap = layer.weights + (channel % layer.channels + 1) * at().tap_chunks - 1;
       float4 sums = splat(0);
-      WINDING_UNROLL_BY(kForm.unroll)
+      WINDING_UNROLL_BY(kForm.convolution_unroll)
       for (int filter = 0; filter < layer.count; ++filter) {
         const int errors = layer.routes + (slot * layer.count + filter) * layer.route_stride;
         add_channel(sums, errors + item % chunks, [&](int t) {
@@ -237,7 +237,7 @@ class EncoderTeam {
             block_.shared + errors + (slot * layer.count + filter) * layer.route_stride + part;
         const float4* sites = block_.shared + input + tap_chunk + part +
                               (slot * layer.channels + channel) * layer.input_stride;
-        WINDING_UNROLL_BY(kForm.unroll)
+        WINDING_UNROLL_BY(kForm.convolution_unroll)
         for (int chunk = 0; chunk < layer.output_chunks; chunk += kLanes) {
           if (layer.output_chunks % kLanes != 0 && chunk + part >= layer.output_chunks) continue;
           const float4 e = error[chunk];

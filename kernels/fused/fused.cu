@@ -1,5 +1,5 @@
 // The forms in which the fused kernel is compiled. Their thread counts and tilings were chosen by
-// timing on a Hopper GPU, and none spills a register there.
+// timing on a Hopper GPU. The unrolling of NarrowTiles is untimed, and chosen to spill no register.
 #include "kernels/fused/fused.hpp"
 
 #include "kernels/fused/kernel.cuh"
@@ -22,20 +22,22 @@ struct PaperShapes {
 };
 
 constexpr Form narrow_form(Role role) {
-  return {.role = role,
-          .cluster = kLargestCluster,
-          .rows = 10,
-          .encoder_threads = 128,
-          .dense_threads = 128,
-          .blocks_per_multiprocessor = 2,
-          .hidden = {3, 8},
-          .outputs = {5, 8},
-          .hidden_gradient = {5, 2},
-          .feature_gradient = {3, 2},
-          .gradient_chunks = 1,
-          .lanes1 = 16,
-          .lanes2 = 4,
-          .unroll = role == Role::train_alone ? 2 : 1};  // more would spill the second
+  return {
+      .role = role,
+      .cluster = kLargestCluster,
+      .rows = 10,
+      .encoder_threads = 128,
+      .dense_threads = 128,
+      .blocks_per_multiprocessor = 2,
+      .hidden = {3, 8},
+      .outputs = {5, 8},
+      .hidden_gradient = {5, 2},
+      .feature_gradient = {3, 2},
+      .gradient_chunks = 1,
+      .lanes1 = 16,
+      .lanes2 = 4,
+      .convolution_unroll = role == Role::train_alone ? 2 : 4,
+      .product_unroll = role == Role::train_alone ? 2 : 1};  // with more, the second would spill
 }
 
 // Half the blocks send half the messages, and a tile's products fill more warps.

@@ -86,7 +86,9 @@ struct Form {
   int gradient_chunks = 1;  // of outputs, in a thread's tile of a dense weight gradient
   int lanes1 = 1;           // that share a sum in conv1's weight gradient
   int lanes2 = 1;           // in conv2's
-  int unroll = 4;  // of the sums' loops; code that runs once a step is faster if it is short
+  // Turns of a sum's loop at a time. Code that runs once a step is faster if it is short.
+  int convolution_unroll = 4;
+  int product_unroll = 4;
 
   [[nodiscard]] WINDING_HD constexpr int threads() const { return encoder_threads + dense_threads; }
   [[nodiscard]] WINDING_HD constexpr bool trains() const {
@@ -156,6 +158,7 @@ struct Layout {
   // Both dense layers' inputs lie side by side in (2, rows, input_stride), and their outputs'
   // gradients in (rows, error_stride). With equal strides, one piece of code serves both.
   int input_stride = 0;
+  int input_buffer = 0;  // rows·input_stride
   int features = 0;
   int hidden = 0;
   int error_stride = 0;
@@ -227,7 +230,8 @@ WINDING_HD constexpr Layout layout_of(Dims dims, Form form) {
   if (form.role != Role::encode) {
     const int slice = at.dense1.out_chunks;
     at.input_stride = (at.dense1.in_chunks + at.dense2.in_chunks) | 1;
-    at.features = take(2 * form.rows * at.input_stride);
+    at.input_buffer = form.rows * at.input_stride;
+    at.features = take(2 * at.input_buffer);
     at.hidden = at.features + at.dense1.in_chunks;
     at.error_stride = (at.dense2.out_chunks + (form.trains() ? 2 * slice : 0)) | 1;
     at.errors = take(form.rows * at.error_stride);

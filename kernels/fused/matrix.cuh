@@ -59,7 +59,7 @@ WINDING_DEVICE void multiply(int thread, const float4* shared, const Matrix& mat
     const int column = tile / kRowTiles * kColumnLanes + lane / 2 % kColumnLanes;
     const int read_column = columns % kColumnLanes == 0 ? column : lesser(column, columns - 1);
     float4 sums[kMine] = {};
-    WINDING_UNROLL_BY(kForm.unroll)
+    WINDING_UNROLL_BY(kForm.product_unroll)
     for (int start = 0; start < depth; start += kSplit) {
       const int d = start + first_depth;
       if (depth % kSplit != 0 && d >= depth) continue;
