@@ -99,6 +99,12 @@ bool Sweep::sets(const std::string& name) const {
 Sweep read_sweep(const fs::path& toml, const fs::path& folder, const Assignments& base,
                  const Assignments& changes) {
   Sweep sweep{folder, parse_settings(read_file(toml, kLongestSettingsFile), toml)};
+  if (!sweep.file.command.empty() && sweep.file.command != "run") {
+    throw InputError(fmt::format(
+        "{} holds the settings of `winding {}`, and a sweep's members are each a `winding run`; "
+        "remove its line `command` if you want that",
+        toml.string(), sweep.file.command));
+  }
   sweep.file.command.clear();
   merge(sweep.file, base, changes);
   double count = 1;

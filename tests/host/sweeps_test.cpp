@@ -101,6 +101,12 @@ TEST_F(Sweeps, ARunsConfigKeepsASweepToOneGpuOnlyIfThatWasAskedFor) {
   EXPECT_TRUE(is_pinned("b/config.toml"));
 }
 
+TEST_F(Sweeps, AnotherCommandsConfigIsNotTakenForARuns) {
+  write_file("s.toml", "command = 'discover'\nseed = [1, 2]\n");
+  EXPECT_TRUE(exits(tiny("sweep s.toml --out s"), 2, "the settings of `winding discover`"));
+  EXPECT_FALSE(fs::exists("s"));
+}
+
 TEST_F(Sweeps, FreeTextNeverEntersAMembersPath) {
   write_file("s.toml", "columns = ['Re/V,Im/V', 'a,b']\n");
   EXPECT_EQ(read_sweep("s.toml", "s").members.front().folder.path, "s/columns=1");
