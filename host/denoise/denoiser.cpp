@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -66,14 +67,21 @@ void doubt_erasures(const FieldWorkers& workers, const Lattice& lattice,
                     std::span<const float> given, std::span<const float> smoothed,
                     std::span<DenoisedCharge> charges) {
   if (lattice.kind == FieldKind::ring) return;
-  const std::vector<float> before = vectors_of(workers, lattice, given);
-  const std::vector<float> after = vectors_of(workers, lattice, smoothed);
-  const std::size_t size = before.size() / charges.size();
+  const std::array vectors{vectors_of(workers, lattice, given),
+                           vectors_of(workers, lattice, smoothed)};
+  const std::size_t size = vectors[0].size() / charges.size();
+  const auto sites = static_cast<std::size_t>(lattice.sites());
+  std::array<std::vector<float>, 2> densities;
+  densities.fill(std::vector<float>(charges.size() * sites));
+  judge_fields(workers, lattice, given, densities[0]);
+  judge_fields(workers, lattice, smoothed, densities[1]);
   cpu::run_items(workers.threads, std::ssize(charges), [&](std::int64_t i, int /*share*/) {
     Verdict& verdict = charges[i].verdict;
     if (verdict.doubt != Doubt::none) return;
-    const std::optional<int> site =
-        find_erasure(lattice, {&before[i * size], size}, {&after[i * size], size});
+    const auto view = [&](int when) {
+      return FieldView{{&vectors[when][i * size], size}, {&densities[when][i * sites], sites}};
+    };
+    const std::optional<int> site = find_erasure(lattice, view(0), view(1));
     if (!site) return;
     verdict.doubt = Doubt::erased_texture;
     verdict.site = *site % lattice.width;

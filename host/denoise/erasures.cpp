@@ -42,31 +42,60 @@ double noise_ceiling(std::vector<float> windows) {
   return kLeast + median + spreads * spread;
 }
 
+// Over the sites that lie within `reach` of one along both axes, each taken once.
+float sum_round(const Lattice& lattice, std::span<const float> values, int site, int reach) {
+  struct Stretch {
+    int first;
+    int end;  // round a torus, it may pass the extent
+  };
+  const auto round = [&](int centre, int extent) {
+    if (lattice.open)
+      return Stretch{std::max(centre - reach, 0), std::min(centre + reach + 1, extent)};
+    const int length = std::min(2 * reach + 1, extent);
+    const int first = (centre - length / 2 + extent) % extent;
+    return Stretch{first, first + length};
+  };
+  const Stretch rows = round(site / lattice.width, lattice.height);
+  const Stretch columns = round(site % lattice.width, lattice.width);
+  float sum = 0;
+  for (int y = rows.first; y < rows.end; ++y) {
+    const float* row = &values[std::size_t{1} * (y % lattice.height) * lattice.width];
+    for (int x = columns.first; x < columns.end; ++x) sum += row[x % lattice.width];
+  }
+  return sum;
+}
+
+// Whether some charge is still near the site, and none has left its wider surroundings.
+bool keeps_a_texture(const Lattice& lattice, FieldView before, FieldView after, int site) {
+  constexpr int kNear = 6;
+  constexpr int kWide = 10;
+  const float lost = sum_round(lattice, before.density, site, kWide) -
+                     sum_round(lattice, after.density, site, kWide);
+  return std::abs(sum_round(lattice, after.density, site, kNear)) > 0.1F && std::abs(lost) < 0.5F;
+}
+
 }  // namespace
 
-std::optional<int> find_erasure(const Lattice& lattice, std::span<const float> before,
-                                std::span<const float> after) {
-  const std::vector<float> residuals = residuals_of(lattice.sites(), before, after);
-  const std::vector<std::uint8_t> full = full_cells(lattice, before);
-  std::vector<float> windows;  // round each full cell
-  float largest = 0;
-  int worst = 0;
+std::optional<int> find_erasure(const Lattice& lattice, FieldView before, FieldView after) {
+  const std::vector<float> residuals = residuals_of(lattice.sites(), before.vectors, after.vectors);
+  const std::vector<std::uint8_t> cells = full_cells(lattice, before.vectors);
+  const std::vector<float> full(cells.begin(), cells.end());
+  std::vector<float> sums(lattice.sites());  // of the window round each full cell
+  std::vector<float> means;
   for (int site = 0; site < lattice.sites(); ++site) {
-    if (full[site] == 0) continue;
-    float sum = 0;
-    int cells = 0;
-    for (int i = 0; i < kWindowSites; ++i) {
-      const int y = lattice.row(site / lattice.width + i / 3 - 1);
-      const int x = lattice.column(site % lattice.width + i % 3 - 1);
-      if (y < 0 || x < 0) continue;
-      sum += residuals[y * lattice.width + x];
-      cells += full[y * lattice.width + x];
-    }
-    windows.push_back(sum / static_cast<float>(cells));
-    // At an edge the missing cells count as 0, or its few noisy ones would stand out.
-    if (sum / kWindowSites > largest) largest = sum / kWindowSites, worst = site;
+    if (cells[site] == 0) continue;
+    sums[site] = sum_round(lattice, residuals, site, 1);
+    means.push_back(sums[site] / sum_round(lattice, full, site, 1));
   }
-  if (windows.empty() || largest <= noise_ceiling(std::move(windows))) return std::nullopt;
+  if (means.empty()) return std::nullopt;
+  // At an edge the missing cells count as 0, or its few noisy ones would stand out.
+  double largest = kWindowSites * noise_ceiling(std::move(means));
+  std::optional<int> worst;
+  for (int site = 0; site < lattice.sites(); ++site) {
+    if (sums[site] <= largest || keeps_a_texture(lattice, before, after, site)) continue;
+    largest = sums[site];
+    worst = site;
+  }
   return worst;
 }
 

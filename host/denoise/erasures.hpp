@@ -8,9 +8,14 @@
 
 namespace winding {
 
-// Takes one field's vectors (vectors.hpp) before and after smoothing. Returns the site, as
-// y·width + x, round which most was removed, if that stands out from the rest of the field.
-std::optional<int> find_erasure(const Lattice& lattice, std::span<const float> before,
-                                std::span<const float> after);
+// One field, before or after smoothing.
+struct FieldView {
+  std::span<const float> vectors;  // as in vectors.hpp
+  std::span<const float> density;  // of its charge, by plaquette
+};
+
+// Returns the site, as y·width + x, round which most was removed, of those that stand out from the
+// rest of the field. A texture that was only reshaped, and kept its charge, does not count.
+std::optional<int> find_erasure(const Lattice& lattice, FieldView before, FieldView after);
 
 }  // namespace winding

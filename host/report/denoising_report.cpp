@@ -171,6 +171,19 @@ std::vector<std::string> denoising_findings(const Json& results) {
       "The model saw no charge and no clean field. It goes the {} way; `winding smooth --method "
       "model` and `winding predict` use it.",
       results.at("way").text()));
+  const auto loss = [&](const std::string& way) {
+    return results.at("ways").at(way).at("validation_loss").number();
+  };
+  if (results.has("ways") && results.at("ways").has("own-frame") &&
+      loss("own-frame") < loss(results.at("way").text())) {
+    findings.emplace_back(
+        "The own frame's loss is lower, but by too little for fields with no dominant direction.");
+  }
+  if (results.has("primed") && results.at("primed").dump() == "true") {
+    findings.emplace_back(
+        "The data has too few sites to learn from alone. The model learnt from generated fields "
+        "first, and expects textures like theirs.");
+  }
   return findings;
 }
 

@@ -32,6 +32,9 @@ Primer::Primer(Settings settings) : settings_(std::move(settings)) {
   const Lattice data = settings_.data_facts.value().lattice;
   settings_.field = kind_name(data.kind);
   settings_.components = data.components();
+  // Larger fields would hold the same textures, and a model applies to any lattice.
+  settings_.side = std::min(settings_.side, Settings{}.side);
+  settings_.sites = std::min(settings_.sites, Settings{}.sites);
   const double values = static_cast<double>(source().count()) * sample_shape(settings_).size();
   epochs_ = static_cast<int>(std::ceil(values / kValuesHeld));
   settings_.count = ceil_div(settings_.count, kParts * epochs_);
@@ -50,7 +53,6 @@ Need Primer::need(Way way) const {
 double Primer::bytes() const {
   constexpr double kCopiesHeld = 3;
   return kCopiesHeld * static_cast<double>(kParts * source().count()) *
-         Tiling::in_patches(settings_.generated_lattice()).count() *
          sample_shape(settings_).size() * sizeof(float);
 }
 

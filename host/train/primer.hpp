@@ -19,7 +19,8 @@ inline bool needs_primer(const Settings& settings) {
   return has_few_sites(settings) && settings.init.empty();
 }
 
-// Fields of the data's kind, of the Data settings' size and number, at several noises.
+// Fields of the data's kind, of at most the usual size and of the Data settings' number, at several
+// noises.
 class Primer {
  public:
   explicit Primer(Settings settings);

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "host/core/models.hpp"
+#include "host/denoise/erasures.hpp"
 #include "host/denoise/lessons.hpp"
 #include "host/denoise/tiling.hpp"
 #include "host/engines/cpu/cpu_engine.hpp"
@@ -271,6 +272,29 @@ TEST(Denoiser, ATinySkyrmionErasedFromANoisyFieldIsDoubtedWhereItWas) {
       EXPECT_EQ(confidence, 0);
     }
   }
+}
+
+TEST(Denoiser, ASkyrmionThatOnlyMovedIsNoErasureEvenAcrossTheEdge) {
+  const Lattice lattice{FieldKind::o3, 3, 40, 48};
+  struct Judged {
+    Values vectors;
+    Values density;
+  };
+  const auto judged = [&](const Field& field) {
+    Judged both{field.values, Values(lattice.sites())};
+    judge_fields(cpu_workers(1), lattice, field.values, both.density);
+    return both;
+  };
+  const auto erases = [&](const Field& from, const Field& to) {
+    const Judged before = judged(from);
+    const Judged after = judged(to);
+    return find_erasure(lattice, {before.vectors, before.density}, {after.vectors, after.density})
+        .has_value();
+  };
+  const Field one = tiny_skyrmions(lattice, 1, 0.01F);
+  EXPECT_FALSE(erases(one, window_of(one, lattice, 3, 3)));
+  EXPECT_TRUE(erases(one, tiny_skyrmions(lattice, 0, 0.01F)));
+  EXPECT_TRUE(erases(tiny_skyrmions(lattice, 2, 0.01F), window_of(one, lattice, 0, 44)));
 }
 
 TEST(Denoiser, ManyErasedSkyrmionsDoNotPassForNoise) {

@@ -67,6 +67,7 @@ TEST_F(Denoising, WithNoDominantDirectionTheOwnFrameLosesANearTie) {
   ASSERT_LT(loss_of(results, "own-frame"), loss_of(results, "invariant"));
   ASSERT_LT(loss_of(results, "invariant"), 1.04 * loss_of(results, "own-frame"));
   EXPECT_EQ(results.at("way").text(), "invariant");
+  EXPECT_TRUE(contains(read_file("a/report.html", 1 << 24), "by too little"));
 }
 
 TEST_F(Denoising, AShortTrainingMendsMostOfTheFormulasErrors) {
@@ -109,6 +110,8 @@ TEST_F(Denoising, OneOpenFieldIsEnoughToTrainOn) {
   for (const int side : {24, 100}) {
     save("one.npz", {.kind = FieldKind::o3, .side = side, .count = 1, .noise = 0.3F});
     const Json results = start(std::to_string(side), "data = 'one.npz'\nboundary = 'open'");
+    EXPECT_TRUE(contains(read_file(std::to_string(side) + "/report.html", 1 << 24),
+                         "learnt from generated fields"));
     EXPECT_EQ(results.at("test_samples").dump(), "0");
     EXPECT_GT(loss_of(results, "invariant"), 0);
   }
