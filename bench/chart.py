@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ def draw_case(axes: Axes, case: Json, hardware: str) -> None:
             label += f"   {peer['seconds'] / row['seconds']:.1f}× as fast as {peer['family']}"
         length = row["seconds"] / longest
         axes.barh(place, length, height=0.68, color=OURS if ours else THEIRS)
-        style = {"color": OURS, "fontweight": "bold"} if ours else {}
+        style: dict[str, Any] = {"color": OURS, "fontweight": "bold"} if ours else {}
         axes.text(length + 0.02, place, label, va="center", **style)
     axes.set_yticks(range(len(rows)), [row["family"] for row in rows])
     axes.set(xlim=(0, 1.25), ylim=(len(rows) - 0.5, -0.5), xticks=[])
