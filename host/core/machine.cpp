@@ -1,6 +1,7 @@
 #include "host/core/machine.hpp"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <limits>
+#include <memory>
 #include <thread>
 
 namespace winding {
@@ -94,6 +96,11 @@ std::int64_t free_host_memory() {
                 cgroup_limits().memory, room_under(RLIMIT_AS, "VmSize:"),
                 room_under(RLIMIT_DATA, "VmData:")});
   return static_cast<std::int64_t>(std::clamp(bytes, 0.0, 0x1p62));
+}
+
+void prefer_huge_pages(void* first, std::size_t bytes) {
+  if (std::align(kHugePage, kHugePage, first, bytes) == nullptr) return;
+  madvise(first, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);  // advice, which Linux may refuse
 }
 
 std::string cpu_name() {

@@ -1,6 +1,7 @@
 // What this process may use of the machine, and which build it is.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -19,6 +20,12 @@ struct CgroupLimits {
   double memory;
 };
 CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
+
+inline constexpr std::size_t kHugePage = 2 << 20;  // bytes
+
+// Asks for the whole huge pages within a buffer. Small ones cost a fault each when first written,
+// and a walk through the page table for each shuffled sample.
+void prefer_huge_pages(void* first, std::size_t bytes);
 
 std::string cpu_name();
 

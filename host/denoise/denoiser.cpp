@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -16,7 +15,7 @@
 #include "host/denoise/erasures.hpp"
 #include "host/denoise/tiling.hpp"
 #include "host/engines/cpu/team.hpp"
-#include "kernels/fields/ring_verdict.hpp"
+#include "kernels/cpu/rings.hpp"
 
 namespace winding {
 namespace {
@@ -50,38 +49,42 @@ std::vector<float> gains_of(const Lattice& lattice, float share, int draw) {
   return gains;
 }
 
-std::vector<Verdict> verdicts_of(const FieldWorkers& workers, const Lattice& lattice,
-                                 std::span<const float> fields) {
-  if (lattice.kind != FieldKind::ring) return judge_fields(workers, lattice, fields);
-  std::vector<FixedPhase> phases(lattice.sites() + 2);
+// Fields, and what the lattice formula finds in them.
+struct Judged {
+  std::span<const float> fields;
   std::vector<Verdict> verdicts;
-  for (std::int64_t first = 0; first < std::ssize(fields); first += lattice.size()) {
-    verdicts.push_back(
-        RingJudge<Solo>(&fields[first], lattice.width, lattice.open, phases.data()).verdict());
+  std::vector<float> density;  // (count, sites); empty for rings
+};
+
+Judged judged(const FieldWorkers& workers, const Lattice& lattice, std::span<const float> fields) {
+  const std::int64_t count = std::ssize(fields) / lattice.size();
+  Judged found{fields};
+  if (lattice.kind == FieldKind::ring) {
+    std::vector<FixedPhase> phases(lattice.sites() + 2);
+    found.verdicts.resize(count);
+    cpu::judge_rings(fields.data(), {count, lattice.width, lattice.open}, phases.data(),
+                     found.verdicts.data());
+  } else {
+    found.density.resize(count * lattice.sites());
+    found.verdicts = judge_fields(workers, lattice, fields, found.density);
   }
-  return verdicts;
+  return found;
 }
 
 // Doubts each trusted field from which smoothing took more than noise.
-void doubt_erasures(const FieldWorkers& workers, const Lattice& lattice,
-                    std::span<const float> given, std::span<const float> smoothed,
-                    std::span<DenoisedCharge> charges) {
+void doubt_erasures(const FieldWorkers& workers, const Lattice& lattice, const Judged& given,
+                    const Judged& smoothed, std::span<DenoisedCharge> charges) {
   if (lattice.kind == FieldKind::ring) return;
-  const std::array vectors{vectors_of(workers, lattice, given),
-                           vectors_of(workers, lattice, smoothed)};
-  const std::size_t size = vectors[0].size() / charges.size();
+  const std::vector<float> before = vectors_of(workers, lattice, given.fields);
+  const std::vector<float> after = vectors_of(workers, lattice, smoothed.fields);
+  const std::size_t size = before.size() / charges.size();
   const auto sites = static_cast<std::size_t>(lattice.sites());
-  std::array<std::vector<float>, 2> densities;
-  densities.fill(std::vector<float>(charges.size() * sites));
-  judge_fields(workers, lattice, given, densities[0]);
-  judge_fields(workers, lattice, smoothed, densities[1]);
   cpu::run_items(workers.threads, std::ssize(charges), [&](std::int64_t i, int /*share*/) {
     Verdict& verdict = charges[i].verdict;
     if (verdict.doubt != Doubt::none) return;
-    const auto view = [&](int when) {
-      return FieldView{{&vectors[when][i * size], size}, {&densities[when][i * sites], sites}};
-    };
-    const std::optional<int> site = find_erasure(lattice, view(0), view(1));
+    const std::optional<int> site =
+        find_erasure(lattice, {{&before[i * size], size}, {&given.density[i * sites], sites}},
+                     {{&after[i * size], size}, {&smoothed.density[i * sites], sites}});
     if (!site) return;
     verdict.doubt = Doubt::erased_texture;
     verdict.site = *site % lattice.width;
@@ -287,18 +290,20 @@ std::vector<DenoisedCharge> Denoiser::read(const Lattice& lattice, std::span<flo
   const ProfileRange range("denoise");
   std::vector<DenoisedCharge> found;
   const auto read_batch = [&](const Batch& batch, std::span<float> some, std::int64_t first) {
-    const auto verdicts_after = [&](std::span<float> copy, float share, int draw) {
+    const auto judged_after = [&](std::span<float> copy, float share, int draw) {
       batch.pass(copy, gains_of(lattice, share, draw));
-      return verdicts_of(workers_, lattice, copy);
+      return judged(workers_, lattice, copy);
     };
-    const std::vector<float> given(some.begin(), some.end());
-    for (const Verdict& verdict : verdicts_after(some, 0, 0)) found.push_back({verdict});
+    const std::vector<float> original(some.begin(), some.end());
+    const Judged given = judged(workers_, lattice, original);
+    const Judged smoothed = judged_after(some, 0, 0);
+    for (const Verdict& verdict : smoothed.verdicts) found.push_back({verdict});
     // The model takes a very small skyrmion for noise, and so do all the copies.
-    doubt_erasures(workers_, lattice, given, some, std::span(found).subspan(first));
+    doubt_erasures(workers_, lattice, given, smoothed, std::span(found).subspan(first));
     for (int draw = 1; draw <= kCopies; ++draw) {
-      std::vector<float> copy = given;
+      std::vector<float> copy = original;
       auto charge = found.begin() + first;
-      for (const Verdict& verdict : verdicts_after(copy, kCopyShare, draw)) {
+      for (const Verdict& verdict : judged_after(copy, kCopyShare, draw).verdicts) {
         const bool agrees = charge->verdict.doubt == Doubt::none &&
                             std::round(verdict.raw) == std::round(charge->verdict.raw);
         charge++->confidence += agrees ? 1 : 0;
@@ -306,7 +311,7 @@ std::vector<DenoisedCharge> Denoiser::read(const Lattice& lattice, std::span<flo
     }
     // A charge can also slip through the lattice with little change to the field.
     auto after = found.begin() + first;
-    for (const Verdict& before : verdicts_of(workers_, lattice, given)) {
+    for (const Verdict& before : given.verdicts) {
       if (before.doubt == Doubt::none && std::round(before.raw) != std::round(after->verdict.raw)) {
         after->confidence = 0;
       }

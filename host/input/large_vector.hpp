@@ -1,11 +1,10 @@
 // Scratch vectors that may run to gigabytes.
 #pragma once
 
-#include <sys/mman.h>
-
-#include <cstdint>
 #include <memory>
 #include <vector>
+
+#include "host/core/machine.hpp"
 
 namespace winding {
 
@@ -21,17 +20,13 @@ struct UnsetAllocator : std::allocator<T> {
 template <typename T>
 using LargeVector = std::vector<T, UnsetAllocator<T>>;
 
-// Keeps no values. It asks for huge pages, since faults on small ones cost more than the
-// arithmetic.
+// Keeps no values.
 template <typename T, typename Allocator>
 void resize_scratch(std::vector<T, Allocator>& scratch, std::size_t size) {
-  constexpr std::size_t kHugePage = 1 << 21;
   if (size > scratch.capacity() && size * sizeof(T) > 2 * kHugePage) {
     scratch = std::vector<T, Allocator>();
     scratch.reserve(size);
-    auto* bytes = reinterpret_cast<char*>(scratch.data());
-    const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(bytes) % kHugePage;
-    madvise(bytes + skipped, size * sizeof(T) - skipped, MADV_HUGEPAGE);
+    prefer_huge_pages(scratch.data(), size * sizeof(T));
   }
   scratch.resize(size);
 }

@@ -44,7 +44,7 @@ class CpuEngine final : public Engine {
 
   Dataset upload(Samples samples) override {
     const std::int64_t count = samples.count();
-    cpu::prefer_huge_pages(samples.values.data(), std::ssize(samples.values));
+    prefer_huge_pages(samples.values.data(), samples.values.size() * sizeof(float));
     return {samples.shape, count, adopt(std::move(samples.values)),
             adopt(std::move(samples.charges))};
   }

@@ -211,11 +211,7 @@ class CpuTrainer final : public Trainer {
     const Range rows = picks.rows;
     for (int r = 0; r < rows.size(); ++r) {
       const std::int64_t index = picks.samples[r];
-      if (feed_.is_plain()) {
-        std::copy_n(feed_.stored(index), feed_.sample_size, network.input(r));
-      } else {
-        kernels().fill(feed_, picks.epoch, index, network.input(r));
-      }
+      kernels().fill(feed_, picks.epoch, index, network.input(r));
       if (job_.plan.loss != Loss::reconstruction)
         network.set_charge(r, feed_.charge(picks.epoch, index));
     }

@@ -2,7 +2,6 @@
 
 #include <hwy/aligned_allocator.h>
 #include <hwy/targets.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,6 +9,7 @@
 #include <string>
 
 #include "host/core/errors.hpp"
+#include "host/core/machine.hpp"
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -57,18 +57,10 @@ const Kernels& kernels() {
   return chosen;
 }
 
-void prefer_huge_pages(float* floats, Index size) {
-  constexpr std::size_t kHugePage = 2 << 20;  // bytes
-  void* first = floats;
-  std::size_t bytes = size * sizeof(float);
-  if (std::align(kHugePage, kHugePage, first, bytes) == nullptr) return;
-  madvise(first, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);  // advice, which Linux may refuse
-}
-
 std::shared_ptr<float> allocate(Index size) {
   auto floats = hwy::AllocateAligned<float>(std::max<Index>(size, 1));
   if (!floats) throw std::bad_alloc();
-  prefer_huge_pages(floats.get(), size);
+  prefer_huge_pages(floats.get(), size * sizeof(float));
   const hwy::AlignedFreer freer = floats.get_deleter();
   return {floats.release(), freer};
 }

@@ -15,9 +15,6 @@ const Kernels& kernels();
 
 inline Index pitch_of(Shape shape) { return round_up<Index>(shape.size(), kLine); }
 
-// With small pages, each shuffled sample of a large dataset costs a walk through the page table.
-void prefer_huge_pages(float* floats, Index size);
-
 // Aligned, and not initialised.
 std::shared_ptr<float> allocate(Index size);
 
