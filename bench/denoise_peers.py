@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from workload import RATE
+
 VARIANTS = (
     "torch-eager",
     "torch-channels-last",
@@ -23,7 +25,6 @@ VARIANTS = (
     "jax-shifts",
 )
 HIDDEN_SHARE = 0.15
-RATE = 1e-3
 STEPS = 20  # in one call
 REPEATS = 5
 

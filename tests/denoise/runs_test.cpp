@@ -4,6 +4,7 @@
 #include "host/engines/cpu/cpu_engine.hpp"
 #include "host/io/sample_files.hpp"
 #include "host/report/run_report.hpp"
+#include "tests/host/failing_run.hpp"
 #include "tests/host/support.hpp"
 
 namespace winding::test {
@@ -14,13 +15,10 @@ class Denoising : public InScratchFolder {
   static Json start(const fs::path& folder, const std::string& toml, RunHooks hooks = {},
                     const std::string& command = "denoise") {
     hooks.quiet = true;
-    Assignments all = assignments(
+    const std::string small =
         "preset = 'denoise'\nfield = 'o3'\nside = 24\ncount = 10\nnoise = 0.45\nepochs = 2\n"
-        "denoiser-width = 4\nengine = 'cpu'\nthreads = 1\ncheckpoint-seconds = 1000");
-    for (const Assignment& given : assignments(toml)) all.push_back(given);
-    Settings settings = resolve_settings(all);
-    settings.command = command;
-    return start_run({folder}, settings, false, hooks);
+        "denoiser-width = 4\nengine = 'cpu'\nthreads = 1\ncheckpoint-seconds = 1000";
+    return start_run({folder}, settings_of(command, small, toml), false, hooks);
   }
 
   // `shift` is added to every label.
@@ -84,13 +82,9 @@ TEST_F(Denoising, ARunStoppedInEitherWayOrItsPrimerResumesToTheSameBitsOnMoreThr
   for (const std::string data : {"", "few.npz"}) {
     const std::string toml = "data = '" + data + "'\n";
     start("whole" + data, toml);
-    for (const int calls : {1, 2, 4}) {
+    for (const int calls : {0, 1, 3}) {
       const std::string folder = "stopped" + std::to_string(calls) + data;
-      const RunHooks failing{true, [left = calls](Engine&, Trainer& t, std::int64_t steps) mutable {
-                               if (--left == 0) throw RunError("the power failed");
-                               return t.run(steps);
-                             }};
-      EXPECT_THROW(start(folder, toml + "checkpoint-seconds = 0", failing), RunError);
+      EXPECT_THROW(start(folder, toml + "checkpoint-seconds = 0", failing_after(calls)), RunError);
       resume_run({folder}, assignments("threads = 3"), {true});
       EXPECT_TRUE(same_run("whole" + data, folder));
     }

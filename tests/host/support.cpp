@@ -49,12 +49,16 @@ Assignments assignments(const std::string& toml) {
   return parse_single_settings(toml, "test.toml").values;
 }
 
-Settings tiny_settings(const std::string& command, const std::string& more) {
-  Assignments all = assignments(kTinySettings);
+Settings settings_of(const std::string& command, const std::string& base, const std::string& more) {
+  Assignments all = assignments(base);
   for (const Assignment& given : assignments(more)) all.push_back(given);
   Settings settings = resolve_settings(all);
   settings.command = command;
   return settings;
+}
+
+Settings tiny_settings(const std::string& command, const std::string& more) {
+  return settings_of(command, kTinySettings, more);
 }
 
 testing::AssertionResult contains(const std::string& text, const std::string& words) {

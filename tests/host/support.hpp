@@ -21,6 +21,9 @@ class InScratchFolder : public testing::Test {
   fs::path folder_;
 };
 
+// From two pieces of TOML, of which the second wins.
+Settings settings_of(const std::string& command, const std::string& base, const std::string& more);
+
 // As TOML: 140 rings of 16 sites, and narrow networks.
 extern const char* const kTinySettings;
 

@@ -7,6 +7,7 @@
 #include "host/io/model_file.hpp"
 #include "host/train/runs.hpp"
 #include "host/train/shared_launch.hpp"
+#include "tests/host/failing_run.hpp"
 #include "tests/host/support.hpp"
 
 namespace winding::test {
@@ -19,13 +20,6 @@ class Training : public InScratchFolder {
   static Json start(const std::string& folder, const std::string& toml,
                     const RunHooks& hooks = kQuiet, const std::string& command = "run") {
     return start_run({folder}, tiny_settings(command, toml), false, hooks);
-  }
-  // The engine fails after `calls` calls.
-  static RunHooks failing_after(int calls) {
-    return {true, [calls](Engine&, Trainer& trainer, std::int64_t steps) mutable {
-              if (calls-- == 0) throw RunError("injected");
-              return trainer.run(steps);
-            }};
   }
 };
 

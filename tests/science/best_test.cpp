@@ -11,11 +11,7 @@ namespace {
 
 using Best = InScratchFolder;
 
-Settings best(const std::string& toml = "") {
-  Settings settings = resolve_settings(assignments("preset = 'best'\n" + toml));
-  settings.command = "run";
-  return settings;
-}
+Settings best(const std::string& toml = "") { return settings_of("run", "preset = 'best'", toml); }
 
 TEST_F(Best, KeepsSixtyFourFeaturesAndItsProbeSeesNothingElse) {
   const Shape features = encoder_of(best().autoencoder_plan()).output();

@@ -6,6 +6,7 @@
 #include "host/report/run_report.hpp"
 #include "host/science/meter.hpp"
 #include "host/train/runs.hpp"
+#include "tests/host/failing_run.hpp"
 #include "tests/host/support.hpp"
 
 namespace winding::test {
@@ -19,11 +20,7 @@ class Discovery : public InScratchFolder {
         "preset = 'discover'\nsites = 32\nmax-segments = 1\nper-pattern = 50\nnoise = 0.02\n"
         "engine = 'cpu'\nthreads = 1\ndiscovery-width = 12\nleast-epoch-rings = "
         "2400\nsharpen-epochs = 2\n";
-    Assignments all = assignments(small);
-    for (const Assignment& given : assignments(toml)) all.push_back(given);
-    Settings settings = resolve_settings(all);
-    settings.command = "discover";
-    return start_run({folder}, settings, false, hooks);
+    return start_run({folder}, settings_of("discover", small, toml), false, hooks);
   }
 
   // Of the charges 0, 1 and −1, fifty each.
@@ -92,13 +89,8 @@ TEST_F(Discovery, AFailureInEitherPhaseResumesToTheSameBitsOnMoreThreads) {
   discover("whole");
   for (const int calls : {3, 9}) {
     const std::string folder = "broken" + std::to_string(calls);
-    const auto failing = [left = calls](Engine&, Trainer& trainer, std::int64_t steps) mutable {
-      if (left-- == 0) throw RunError("injected");
-      return trainer.run(steps);
-    };
-    ASSERT_TRUE(refuses<RunError>("injected", [&] {
-      discover(folder, "checkpoint-seconds = 0", {true, failing});
-    }));
+    ASSERT_TRUE(refuses<RunError>(
+        "injected", [&] { discover(folder, "checkpoint-seconds = 0", failing_after(calls)); }));
     resume_run({folder}, assignments("threads = 2"), {true});
     EXPECT_TRUE(same_run("whole", folder));
   }
