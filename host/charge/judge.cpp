@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 
 #include "host/core/profile_range.hpp"
+#include "host/core/threads.hpp"
 #include "host/fields/fields.hpp"
 #include "host/input/large_vector.hpp"
 #include "host/io/npy_values.hpp"
@@ -80,10 +80,7 @@ std::deque<Verdict> judge_all(FieldReader& reader, const Judges& judges) {
       throw;
     }
   };
-  std::vector<std::future<void>> others;
-  for (int i = 1; i < workers; ++i) others.push_back(std::async(std::launch::async, work));
-  work();
-  for (std::future<void>& other : others) other.get();
+  on_threads(workers, work);
   return all;
 }
 

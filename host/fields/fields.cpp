@@ -4,9 +4,9 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
-#include <future>
 #include <utility>
 
+#include "host/core/threads.hpp"
 #include "kernels/fields/passes.hpp"
 
 namespace winding {
@@ -56,10 +56,7 @@ void each_block(const FieldWorkers& workers, const Lattice& lattice, std::int64_
       work({*processor, first, std::min(fields, count - first)});
     }
   };
-  std::vector<std::future<void>> others;
-  for (int i = 1; i < crews; ++i) others.push_back(std::async(std::launch::async, take_blocks));
-  take_blocks();
-  for (std::future<void>& other : others) other.get();
+  on_threads(crews, take_blocks);
 }
 
 Verdict verdict_of(const Tally& tally, const Lattice& lattice) {

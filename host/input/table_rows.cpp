@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
-#include <future>
 
 #include "host/core/errors.hpp"
 #include "host/core/text.hpp"
+#include "host/core/threads.hpp"
 #include "host/io/npy_values.hpp"
 
 namespace winding {
@@ -180,12 +180,7 @@ TableRows read_rows(const TableText& text, const TableLayout& layout, const Colu
       }
     }
   };
-  std::vector<std::future<void>> others;
-  for (int i = 1; i < std::min<std::ptrdiff_t>(threads, std::ssize(pieces)); ++i) {
-    others.push_back(std::async(std::launch::async, work));
-  }
-  work();
-  for (std::future<void>& other : others) other.get();
+  on_threads(std::min<std::int64_t>(threads, std::ssize(pieces)), work);
 
   TableRows rows;
   std::string_view with_point;

@@ -26,9 +26,7 @@ struct Curve {
       : method(std::move(key)), shares(smoothers.at(method).at("by_step").numbers()) {
     const Json entry = smoothers.at(method);
     const auto steps = entry.at("steps").integer(1, std::ssize(shares) - 1);
-    const std::vector<double> ends = entry.at("interval").numbers();
-    if (ends.size() != 2) entry.at("interval").refuse("an interval's two ends");
-    score = {method_text(method, steps), shares[steps], ends[0], ends[1]};
+    score = score_from(method_text(method, steps), shares[steps], entry.at("interval"));
   }
 
   std::string method;

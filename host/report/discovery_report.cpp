@@ -9,10 +9,8 @@ namespace winding {
 namespace {
 
 Score own_score(const Json& results) {
-  const Json interval = results.at("intervals").at("accuracy");
-  const std::vector<double> ends = interval.numbers();
-  if (ends.size() != 2) interval.refuse("an interval's two ends");
-  return {"the discovered charge", results.at("accuracy").number(), ends[0], ends[1]};
+  return score_from("the discovered charge", results.at("accuracy").number(),
+                    results.at("intervals").at("accuracy"));
 }
 
 TextRows sector_rows(const Json& results) {

@@ -14,10 +14,8 @@ namespace winding {
 namespace {
 
 Score score_at(const Json& results, const std::string& group, const std::string& key) {
-  const Json interval = results.at("intervals").at(group).at(key);
-  const std::vector<double> ends = interval.numbers();
-  if (ends.size() != 2) interval.refuse("an interval's two ends");
-  return {score_label(key), results.at(group).at(key).number(), ends[0], ends[1]};
+  return score_from(score_label(key), results.at(group).at(key).number(),
+                    results.at("intervals").at(group).at(key));
 }
 
 std::string interval_text(const Score& score) {
@@ -107,6 +105,12 @@ void add_control_findings(const Json& results, const Score& probe,
 }
 
 }  // namespace
+
+Score score_from(const std::string& label, double value, const Json& interval) {
+  const std::vector<double> ends = interval.numbers();
+  if (ends.size() != 2) interval.refuse("an interval's two ends");
+  return {label, value, ends[0], ends[1]};
+}
 
 std::string percent(double share) {
   int digits = 2;

@@ -32,6 +32,8 @@ struct Score {
   [[nodiscard]] bool clearly_above(const Score& other) const { return low > other.high; }
 };
 
+Score score_from(const std::string& label, double value, const Json& interval);
+
 // `results` has the form of results.json, here and below. Those of `group`, if it is there.
 std::vector<Score> scores_of(const Json& results, const std::string& group);
 // Of the probe that reads every filter.

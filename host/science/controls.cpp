@@ -12,14 +12,6 @@
 namespace winding {
 namespace {
 
-std::int32_t commonest(const std::vector<std::int32_t>& charges) {
-  std::map<std::int32_t, std::int64_t> counts;
-  for (const std::int32_t charge : charges) ++counts[charge];
-  return std::max_element(counts.begin(), counts.end(),
-                          [](const auto& a, const auto& b) { return a.second < b.second; })
-      ->first;
-}
-
 // Tries 0, 1, 2, … steps, a quarter more each time once that is above one, until several amounts in
 // a row bring no gain. Returns the best amount and its score.
 std::pair<int, Share> best_steps(RingSmoother method, Samples rings, int threads) {
@@ -41,6 +33,14 @@ std::pair<int, Share> best_steps(RingSmoother method, Samples rings, int threads
 }
 
 }  // namespace
+
+std::int32_t commonest(std::span<const std::int32_t> charges) {
+  std::map<std::int32_t, std::int64_t> counts;
+  for (const std::int32_t charge : charges) ++counts[charge];
+  return std::max_element(counts.begin(), counts.end(),
+                          [](const auto& a, const auto& b) { return a.second < b.second; })
+      ->first;
+}
 
 ControlChoices choose_controls(Engine& engine, const Dataset& train, int threads) {
   const ProfileRange range("choose smoothing");

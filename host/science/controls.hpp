@@ -1,12 +1,17 @@
 // The controls that train no network: what an accuracy on the same test set should be compared to.
 #pragma once
 
+#include <span>
+
 #include <optional>
 
 #include "host/science/formula.hpp"
 #include "host/science/share.hpp"
 
 namespace winding {
+
+// Of tied charges, the lowest. There must be one.
+std::int32_t commonest(std::span<const std::int32_t> charges);
 
 // All that the controls choose. They choose it on training rings alone.
 struct ControlChoices {

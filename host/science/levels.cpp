@@ -1,10 +1,10 @@
 #include "host/science/levels.hpp"
+#include "host/science/controls.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <vector>
 
 namespace winding {
@@ -21,14 +21,6 @@ std::vector<double> divided(std::span<const double> z, double unit) {
   std::vector<double> scaled(z.begin(), z.end());
   for (double& value : scaled) value /= unit;
   return scaled;
-}
-
-std::int32_t commonest(std::span<const std::int32_t> levels) {
-  std::map<std::int32_t, std::int64_t> counts;
-  for (const std::int32_t level : levels) ++counts[level];
-  return std::max_element(counts.begin(), counts.end(),
-                          [](const auto& a, const auto& b) { return a.second < b.second; })
-      ->first;
 }
 
 // The median change of z when a ring is given one more anticlockwise turn.

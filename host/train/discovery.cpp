@@ -65,7 +65,8 @@ Demands demands(const Settings& settings) {
 Samples unlabelled_sample(Engine& engine, Dataset rings, std::int64_t most) {
   rings.charges = nullptr;
   Samples sample;
-  visit_spread(engine, rings, most, most, [&](const Samples& all) { sample = stretched(all); });
+  visit_spread(engine, rings, most, most,
+               [&](Samples& all) { sample = stretched(std::move(all)); });
   return sample;
 }
 

@@ -140,7 +140,11 @@ std::vector<int> devices_for(const Sweep& sweep, const Settings& settings, const
   return {devices[static_cast<std::size_t>(rank.local_rank) % devices.size()]};
 }
 
-Workload workload_of(const Sweep& sweep, const Members& members, const Rank& rank) {
+// Each member's settings with the facts of its --data, which take a reading of the whole file.
+using Planned = std::map<const SweepMember*, Settings>;
+
+Workload workload_of(const Sweep& sweep, const Planned& planned, const Members& members,
+                     const Rank& rank) {
   Workload work{.members = static_cast<int>(members.size()),
                 .threads = members.front()->settings.threads,
                 .free_host_bytes = free_host_memory() / rank.local_size};
@@ -150,21 +154,20 @@ Workload workload_of(const Sweep& sweep, const Members& members, const Rank& ran
     work.threads = std::max(work.threads / rank.local_size, 1);
   }
   for (const SweepMember* member : members) {
-    const Demands demands =
-        experiment_for(member->settings).demands(with_data_facts(member->settings));
+    const Demands demands = experiment_for(member->settings).demands(planned.at(member));
     work.data_bytes = std::max(work.data_bytes, demands.data_bytes);
     work.model_bytes = std::max(work.model_bytes, demands.model_bytes());
   }
   return work;
 }
 
-std::vector<Crew> crews_for(const Sweep& sweep, const Members& members, const Rank& rank) {
-  const Workload work = workload_of(sweep, members, rank);
-  Settings first = members.front()->settings;
+std::vector<Crew> crews_for(const Sweep& sweep, const Planned& planned, const Members& members,
+                            const Rank& rank) {
+  const Workload work = workload_of(sweep, planned, members, rank);
+  Settings first = planned.at(members.front());
   const std::vector<int> devices = devices_for(sweep, first, rank);
   first.device = devices.front();
   try {
-    first = with_data_facts(first);
     const std::string engine =
         engine_for(first, experiment_for(first).demands(first), "", /*quiet=*/true)->name();
     std::vector<Crew> crews{cpu_crew(work)};
@@ -223,7 +226,7 @@ void check_same_run(const SweepMember& member, const std::optional<DataFacts>& d
   }
 }
 
-void check_before_writing(const Sweep& sweep, bool force) {
+Planned check_before_writing(const Sweep& sweep, bool force) {
   if (fs::exists(sweep.path) && !fs::is_directory(sweep.path)) {
     throw InputError(sweep.path.string() + " exists and is not a folder");
   }
@@ -239,18 +242,20 @@ void check_before_writing(const Sweep& sweep, bool force) {
                      "overwrite it");
   }
   if (!force) check_same_lists(sweep);
+  Planned planned;
   for (const SweepMember& member : sweep.members) {
     require_storable(member.settings);
-    const Settings settings = with_data_facts(member.settings);
+    const Settings& settings = planned[&member] = with_data_facts(member.settings);
     experiment_for(settings).demands(settings);
     if (!force) check_same_run(member, settings.data_facts);
   }
+  return planned;
 }
 
 }  // namespace
 
 int run_sweep(const Sweep& sweep, const Rank& rank, bool force) {
-  check_before_writing(sweep, force);
+  const Planned planned = check_before_writing(sweep, force);
   make_folder(sweep.path);
   const FolderLock lock(sweep.path, fmt::format(".lock-{}", rank.rank));
   const std::string advice = "; to carry on: " + RunFolder{sweep.path}.command_line("resume");
@@ -279,7 +284,7 @@ int run_sweep(const Sweep& sweep, const Rank& rank, bool force) {
   }
   try {
     for (const auto& [engine, members] : by_engine) {
-      Batch(sweep, members).run(crews_for(sweep, members, rank));
+      Batch(sweep, members).run(crews_for(sweep, planned, members, rank));
     }
   } catch (const Interrupted& stop) {
     throw Interrupted(stop.what() + (", and saved" + advice));
