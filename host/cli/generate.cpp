@@ -24,7 +24,8 @@ Output generate_file(const Invocation& invocation) {
       with_its_folder(out),
       {output_array("x", made.fields.x), array_view<std::int32_t>("charge", {count}, made.charge),
        is_ring ? array_view<std::int32_t>("pattern", {count}, made.pattern)
-               : text_array("field", made.fields.kind)});
+               : text_array("field", made.fields.kind),
+       text_array("boundary", "periodic")});
   Json facts = Json::object({{"engine", made.engine},
                              {"out", out.string()},
                              {"split", split},

@@ -53,6 +53,7 @@ struct NumberArray {
   bool is_complex = false;  // then each element is two numbers, (Re, Im)
   bool fits_float = false;  // float holds each number exactly
   Meaning stated;
+  bool is_open_by_default = false;  // where nobody states the boundary
   // Fills its argument with the next numbers, in C order. Throws InputError.
   std::function<void(NumberSpan)> read;
   // The file's `charge`, one for each field; empty where it has none. Throws InputError.

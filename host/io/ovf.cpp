@@ -191,8 +191,8 @@ NumberArray ovf_numbers(const fs::path& file, const Reading& /*reading*/) {
   NumberArray array = form == "datatext"      ? text_numbers(file, shape, count)
                       : form == "databinary4" ? binary_numbers(file, header, shape, count, kCheck4)
                                               : binary_numbers(file, header, shape, count, kCheck8);
-  array.stated = {
-      .form = Form::vector, .open = true, .kind = FieldKind::o3, .components_last = true};
+  array.stated = {.form = Form::vector, .kind = FieldKind::o3, .components_last = true};
+  array.is_open_by_default = true;
   // Only directions matter, so of version 1's factor only the sign does.
   if (header.number("valuemultiplier", 1) < 0) {
     array.read = [read = array.read](NumberSpan target) {

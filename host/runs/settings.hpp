@@ -72,6 +72,7 @@ struct Settings {
   std::string ring_per = "auto";
   std::string array;
   std::string shape;
+  std::string axes;
   std::string component_axis = "auto";
 
   std::string method = "flow";

@@ -49,6 +49,8 @@ std::vector<SettingField> shared_fields() {
      {"auto", "row", "column"}},
     {"array", input, &S::array, "The array to read from a .npz file, or two as RE,IM"},
     {"shape", input, &S::shape, "Reshape what was read, in C order: 100,2,128; one size may be -1"},
+    {"axes", input, &S::axes,
+     "An array's axes in the order stored, from n (fields), z, y, x and c (components): x,y,z,c"},
     {"component-axis", input, &S::component_axis, "Of o3 fields, where both ends of a shape are 3",
      0, 0, {"auto", "first", "last"}},
 

@@ -148,6 +148,7 @@ Decoder::Decoder(const NumberArray& array, const Reading& reading)
     : place_(array.place),
       is_complex_(array.is_complex),
       fits_float_(array.fits_float),
+      is_boundary_guessed_(!reading.meaning.open && !array.stated.open),
       threads_(reading.threads),
       turn_(meaning_of(reading.meaning, array.stated).turn),
       axes_(axes_of(array, meaning_of(reading.meaning, array.stated))),
@@ -158,14 +159,17 @@ FieldSet Decoder::fields() const {
   const bool is_complex_vector = facts_of(lattice.kind).site == Site::complex_vector;
   const std::string shape = axes_text(
       axes_.order, std::to_string(is_complex_vector ? lattice.components() : lattice.channels));
-  return {lattice.kind, axes_.count,
-          Shape{lattice.channels, lattice.height, lattice.width, lattice.depth}, lattice.open,
+  return {lattice.kind,
+          axes_.count,
+          Shape{lattice.channels, lattice.height, lattice.width, lattice.depth},
+          lattice.open,
           axes_.are_angles()     ? "angles in " + unit_name(turn_.value_or(2 * kPi))
           : has_links(axes_)     ? "link angles (" + shape + ")"
           : is_complex_vector    ? "complex vectors (" + shape + ")"
           : lattice.channels > 2 ? "vectors (" + shape + ")"
           : is_complex_          ? "complex numbers"
-                                 : "pairs (Re, Im)"};
+                                 : "pairs (Re, Im)",
+          is_boundary_guessed_};
 }
 
 template <typename Number>

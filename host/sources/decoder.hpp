@@ -17,7 +17,8 @@ struct FieldSet {
   std::int64_t count = 0;
   Shape shape;  // of a field, as in kernels/fields/lattice.hpp
   bool open = false;
-  std::string description;  // "angles in degrees"
+  std::string description;           // "angles in degrees"
+  bool is_boundary_guessed = false;  // neither a flag nor the file states it
 
   [[nodiscard]] Lattice lattice() const {
     return {kind, shape.channels, shape.height, shape.width, open, shape.depth};
@@ -52,6 +53,7 @@ class Decoder {
   std::string place_;
   bool is_complex_;
   bool fits_float_;
+  bool is_boundary_guessed_;
   int threads_;
   std::optional<double> turn_;  // as stated
   FieldAxes axes_;

@@ -175,7 +175,7 @@ FieldAxes axes_of(const NumberArray& array, const Meaning& meaning) {
   if (!named.fits(0, 2)) refuse_shape(array, "and a field has at least 2 sites each way");
   const auto extent = [&](char axis) { return static_cast<int>(named.extent(axis)); };
   return {.lattice = {kind, static_cast<int>(channels), extent('y'), extent('x'),
-                      meaning.open.value_or(false), extent('z')},
+                      meaning.open.value_or(array.is_open_by_default), extent('z')},
           .count = named.shape.size() > named.order.size() ? named.shape[0] : 1,
           .order = named.order};
 }

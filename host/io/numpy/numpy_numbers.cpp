@@ -160,7 +160,11 @@ NumberArray numpy_numbers(const fs::path& path, const Reading& reading) {
   NumberArray array = chosen_array(file, reading);
   if (reading.array.empty() || reading.array == "x") {
     array.stated.kind = kind_named(word_in(file, "field"));
-    if (word_in(file, "boundary") == "open") array.stated.open = true;
+    // Earlier versions of `generate` wrote only the kind of their periodic fields.
+    const std::string boundary = word_in(file, "boundary");
+    if (boundary == "open" || boundary == "periodic" || (array.stated.kind && file.has("charge"))) {
+      array.stated.open = boundary == "open";
+    }
     if (array.stated.kind == FieldKind::u1) array.stated.turn = 2 * kPi;
   }
   if (file.has("charge")) array.labels = [file] { return file.read<double>("charge").values; };
