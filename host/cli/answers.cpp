@@ -2,12 +2,14 @@
 
 #include <fmt/compile.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <ostream>
 
 #include "host/cli/output_file.hpp"
+#include "host/cli/terminal.hpp"
 #include "host/system/text.hpp"
 
 namespace winding {
@@ -29,8 +31,8 @@ std::u32string characters_of(const std::string& text) {
 }
 
 template <typename Entry>
-OutputArray array_of(const std::string& name, const Column::Entries<Entry>& entries,
-                     std::int64_t count) {
+OutputArray named_array(const std::string& name, const Column::Entries<Entry>& entries,
+                        std::int64_t count) {
   using Stored = std::conditional_t<std::is_same_v<Entry, bool>, std::int8_t, Entry>;
   OutputArray array =
       array_by_rows<Stored>(name, {count}, [=](std::int64_t first, std::int64_t rows) {
@@ -42,8 +44,8 @@ OutputArray array_of(const std::string& name, const Column::Entries<Entry>& entr
   return array;
 }
 
-OutputArray array_of(const std::string& name, const Column::Entries<std::string>& entries,
-                     std::int64_t count) {
+OutputArray named_array(const std::string& name, const Column::Entries<std::string>& entries,
+                        std::int64_t count) {
   std::int64_t width = 1;
   for (std::int64_t i = 0; i < count; ++i) width = std::max(width, std::ssize(entries(i)));
   OutputArray array =
@@ -58,6 +60,17 @@ OutputArray array_of(const std::string& name, const Column::Entries<std::string>
   array.type = fmt::format("<U{}", width);
   array.shape = {count};
   return array;
+}
+
+OutputArray named_array(const std::string& name, const Column::Entries<Column::ByStep>& entries,
+                        std::int64_t count) {
+  return {name,
+          numpy_type<std::int32_t>(),
+          {count, std::ssize(entries(0))},
+          count * std::ssize(std::as_bytes(entries(0))),
+          [entries](std::int64_t offset) {
+            return std::as_bytes(entries(offset / std::ssize(std::as_bytes(entries(0)))));
+          }};
 }
 
 // Hands text to a stream in large pieces.
@@ -91,19 +104,34 @@ void print_json(Printer& print, const Entry& entry) {
     const bool is_whole = std::abs(entry) < 1e9 && entry == std::rint(entry);
     return is_whole ? print(FMT_COMPILE("{}.0"), static_cast<int>(entry))
                     : print(FMT_COMPILE("{}"), entry);
+  } else if constexpr (std::is_same_v<Entry, Column::ByStep>) {
+    print(FMT_COMPILE("[{}]"), fmt::join(entry, ","));
   } else {
     print(FMT_COMPILE("{}"), entry);
   }
 }
 
-void print_json(const Answers& answers, std::int64_t count, Printer& print) {
+void print_json(const Listing& listing, Printer& print) {
+  print(FMT_COMPILE(",\"{}\":["), listing.name);
+  for (std::int64_t i = 0; i < listing.rows; ++i) {
+    print(FMT_COMPILE("{}{{\"field\":{}"), i > 0 ? "," : "", listing.field_of(i));
+    for (const Column& column : listing.columns) {
+      print(FMT_COMPILE(",\"{}\":"), column.name);
+      std::visit([&](const auto& entries) { print_json(print, entries(i)); }, column.entries);
+    }
+    print(FMT_COMPILE("}}"));
+  }
+  print(FMT_COMPILE("]"));
+}
+
+void print_json(const Answers& answers, const Listing& fields, Printer& print) {
   const std::string facts = answers.facts.dump();
   print(FMT_COMPILE("{}"), facts.substr(0, facts.size() - 1));
-  for (const Column& column : answers.columns) {
+  for (const Column& column : fields.columns) {
     print(FMT_COMPILE(",\"{}\":["), column.name);
     std::visit(
         [&](const auto& entries) {
-          for (std::int64_t i = 0; i < count; ++i) {
+          for (std::int64_t i = 0; i < fields.rows; ++i) {
             if (i > 0) print(FMT_COMPILE(","));
             print_json(print, entries(i));
           }
@@ -111,12 +139,13 @@ void print_json(const Answers& answers, std::int64_t count, Printer& print) {
         column.entries);
     print(FMT_COMPILE("]"));
   }
+  if (answers.listing) print_json(*answers.listing, print);
   print(FMT_COMPILE("}}\n"));
 }
 
 std::string cell_text(std::int32_t entry) { return fmt::to_string(entry); }
 std::string cell_text(bool entry) { return entry ? "yes" : "no"; }
-std::string cell_text(std::string entry) { return entry; }
+std::string cell_text(const std::string& entry) { return printable(entry); }
 std::string cell_text(double entry) {
   if (!(std::abs(entry) < 1e12)) return fmt::to_string(entry);
   const std::int64_t parts = std::llround(std::abs(entry) * 1e4);  // far faster than {:.4f}
@@ -124,36 +153,64 @@ std::string cell_text(double entry) {
                      parts % 10000);
 }
 
+// "3 at step 0, 1 at 2, 0 at 31"
+std::string cell_text(Column::ByStep entry) {
+  std::string text = fmt::format("{} at step 0", entry.front());
+  for (std::size_t step = 1; step < entry.size(); ++step) {
+    if (entry[step] != entry[step - 1]) text += fmt::format(", {} at {}", entry[step], step);
+  }
+  return text;
+}
+
 // Numbers stand to the right of their columns, and text to the left.
-void print_table(const Answers& answers, std::int64_t count, Printer& print) {
+void print_table(const Listing& table, const Trust* trust, Printer& print) {
   constexpr std::size_t kNumberWidth = 8;
+  const auto is_text = [](const Column& column) {
+    return std::holds_alternative<Column::Entries<std::string>>(column.entries) ||
+           std::holds_alternative<Column::Entries<Column::ByStep>>(column.entries);
+  };
+  const auto cell = [&](const Column& column, std::int64_t i) {
+    if (i < 0) return column.name;
+    std::string text =
+        std::visit([i](const auto& entries) { return cell_text(entries(i)); }, column.entries);
+    if (trust != nullptr && column.name == "charge") text += trust->trusted(i) ? ' ' : '?';
+    return text;
+  };
   std::vector<std::size_t> widths;
-  for (const Column& column : answers.columns) {
-    const auto* texts = std::get_if<Column::Entries<std::string>>(&column.entries);
-    const bool is_last = &column == &answers.columns.back();
-    std::size_t width =
-        texts != nullptr && is_last ? 0 : std::max(column.name.size(), kNumberWidth);
-    for (std::int64_t i = 0; texts != nullptr && !is_last && i < count; ++i) {
-      width = std::max(width, (*texts)(i).size());
+  for (const Column& column : table.columns) {
+    const bool is_ragged = is_text(column) && &column == &table.columns.back();
+    std::size_t width = is_ragged ? 0 : std::max(column.name.size(), kNumberWidth);
+    for (std::int64_t i = 0; is_text(column) && !is_ragged && i < table.rows; ++i) {
+      width = std::max(width, count_letters(cell(column, i)));
     }
     widths.push_back(width);
   }
   std::string line;
-  const auto add = [&](const std::string& cell, std::size_t width, bool is_text) {
-    const std::size_t padding = width - std::min(width, cell.size());
-    line.append(is_text ? 0 : padding, ' ').append(cell).append(is_text ? padding : 0, ' ');
+  const auto add = [&](const std::string& text, std::size_t width, bool to_left) {
+    const std::size_t padding = width - std::min(width, count_letters(text));
+    line.append(to_left ? 0 : padding, ' ').append(text).append(to_left ? padding : 0, ' ');
   };
-  for (std::int64_t i = -1; i < count; ++i) {
+  for (std::int64_t i = -1; i < table.rows; ++i) {
     line.clear();
-    add(i < 0 ? "field" : fmt::to_string(i), kNumberWidth, false);
+    add(i < 0 ? "field" : fmt::to_string(table.field_of(i)), kNumberWidth, false);
     for (std::size_t c = 0; c < widths.size(); ++c) {
-      const Column& column = answers.columns[c];
-      const auto text = [i](const auto& entries) { return cell_text(entries(i)); };
       line += "  ";
-      add(i < 0 ? column.name : std::visit(text, column.entries), widths[c],
-          std::holds_alternative<Column::Entries<std::string>>(column.entries));
+      add(cell(table.columns[c], i), widths[c], is_text(table.columns[c]));
     }
     print(FMT_COMPILE("{}\n"), line);
+  }
+}
+
+// Numbers have the fewest digits that read back as the same bits.
+void print_csv(const Listing& table, std::ostream& stream) {
+  std::vector<std::string> cells{"field"};
+  for (const Column& column : table.columns) cells.push_back(column.name);
+  stream << csv_line(cells);
+  for (std::int64_t i = 0; i < table.rows && stream; ++i) {
+    cells = {fmt::to_string(table.field_of(i))};
+    const auto add = [&](const auto& entries) { cells.push_back(fmt::to_string(entries(i))); };
+    for (const Column& column : table.columns) std::visit(add, column.entries);
+    stream << csv_line(cells);
   }
 }
 
@@ -163,20 +220,35 @@ Column verdict_column(std::string name, const List& verdicts,
   return {std::move(name), Column::Entries<Entry>(std::bind_front(entry, verdicts))};
 }
 
-// With the name of each field's file first, if the input is a folder.
-std::vector<Column> all_columns(const Answers& answers, const Invocation& invocation) {
-  const auto name = [files = answers.input.files](std::int64_t field) {
-    const auto after = std::ranges::upper_bound(files, field, {}, &InputSummary::File::first);
-    return std::prev(after)->path.filename().string();
+// With a column `file` first, unless the input is one file. The folder is left out of the names if
+// all have the same.
+Listing with_files(Listing table, const InputSummary& input, const Invocation& invocation) {
+  if (input.files.size() == 1 && !fs::is_directory(invocation.inputs.front())) return table;
+  const bool has_one_folder = std::ranges::all_of(input.files, [&](const InputSummary::File& file) {
+    return file.path.parent_path() == input.files.front().path.parent_path();
+  });
+  const auto name = [files = input.files, field_of = table.field_of,
+                     has_one_folder](std::int64_t row) {
+    const auto after =
+        std::ranges::upper_bound(files, field_of(row), {}, &InputSummary::File::first);
+    const fs::path& path = std::prev(after)->path;
+    return has_one_folder ? path.filename().string() : path.string();
   };
-  std::vector<Column> columns = answers.columns;
-  if (fs::is_directory(invocation.text("INPUT"))) {
-    columns.insert(columns.begin(), {"file", Column::Entries<std::string>(name)});
-  }
-  return columns;
+  table.columns.insert(table.columns.begin(), {"file", Column::Entries<std::string>(name)});
+  return table;
+}
+
+Listing table_of(const Answers& answers, const Invocation& invocation) {
+  return with_files({"charges", answers.input.count, std::identity(), answers.columns},
+                    answers.input, invocation);
 }
 
 }  // namespace
+
+OutputArray array_of(const Column& column, std::int64_t rows) {
+  const auto array = [&](const auto& entries) { return named_array(column.name, entries, rows); };
+  return std::visit(array, column.entries);
+}
 
 std::vector<Column> trust_columns(const Trust& trust) {
   return {verdict_column("trusted", trust, &Trust::trusted),
@@ -193,17 +265,19 @@ std::vector<Column> verdict_columns(const Verdicts& verdicts) {
 }
 
 Option input_option() {
-  return {"INPUT", "A .npy or .npz file, a text table, an OVF file, or a folder of such files",
+  return {"INPUT", "One or more: .npy or .npz files, text tables, OVF files, or folders of them",
           Option::Kind::required};
 }
 
 void write_answers(const fs::path& out, const Answers& answers, const Invocation& invocation) {
+  if (is_csv(out)) {
+    const Listing table = answers.listing ? with_files(*answers.listing, answers.input, invocation)
+                                          : table_of(answers, invocation);
+    return write_file(with_its_folder(out), [&](std::ostream& file) { print_csv(table, file); });
+  }
   std::vector<OutputArray> arrays = answers.arrays;
-  for (const Column& column : all_columns(answers, invocation)) {
-    const auto array = [&](const auto& entries) {
-      return array_of(column.name, entries, answers.input.count);
-    };
-    arrays.push_back(std::visit(array, column.entries));
+  for (const Column& column : table_of(answers, invocation).columns) {
+    arrays.push_back(array_of(column, answers.input.count));
   }
   write_npz(with_its_folder(out), arrays);
 }
@@ -215,16 +289,26 @@ Output output_of(Answers answers, const fs::path& out, const Invocation& invocat
   if (!out.empty()) {
     write_answers(out, answers, invocation);
     answers.facts.set("out", out.string());
-    if (!as_json) {
-      return {.text = fmt::format("Wrote the charges of {} to {}\n", counted(count, "field"),
-                                  out.string())};
+    const std::string of_fields =
+        printable(" of " + counted(count, "field") + " to " + out.string());
+    if (answers.listing && is_csv(out)) {
+      print_message("Wrote the " + answers.listing->name + of_fields);
+      if (!as_json) answers.listing.reset();
+    } else if (!as_json) {
+      return {.text = "Wrote the charges" + of_fields + "\n"};
     }
   }
-  answers.columns = all_columns(answers, invocation);
-  return {.print = [held = std::move(answers), count, as_json](std::ostream& stream) {
+  Listing fields = table_of(answers, invocation);
+  return {.print = [held = std::move(answers), fields = std::move(fields),
+                    as_json](std::ostream& stream) {
     Printer print(stream);
-    as_json ? print_json(held, count, print) : print_table(held, count, print);
-    if (!as_json) print(FMT_COMPILE("{}"), held.after_table);
+    as_json ? print_json(held, fields, print) : print_table(fields, &held.trust, print);
+    if (held.listing && !as_json) {
+      const bool has_rows = held.listing->rows > 0;
+      print(FMT_COMPILE("\n{} {}{}\n"), has_rows ? "The" : "No", held.listing->name,
+            has_rows ? ':' : '.');
+      if (has_rows) print_table(*held.listing, nullptr, print);
+    }
     print.flush();
   }};
 }

@@ -1,7 +1,9 @@
-// One entry for each field of an input: as a table, as lists with --json, or as arrays with --out.
+// One entry for each field of an input: as a table, as lists with --json, or in the file --out.
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -16,11 +18,12 @@ namespace winding {
 // after the command has returned, so each function must own what it reads.
 struct Column {
   template <typename Entry>
-  using Entries = std::function<Entry(std::int64_t field)>;
+  using Entries = std::function<Entry(std::int64_t row)>;
+  using ByStep = std::span<const std::int32_t>;  // from step 0; a table shows where it changes
 
   std::string name;
   std::variant<Entries<std::int32_t>, Entries<float>, Entries<double>, Entries<bool>,
-               Entries<std::string>>
+               Entries<std::string>, Entries<ByStep>>
       entries;
 };
 
@@ -29,6 +32,8 @@ Column column_of(std::string name, std::vector<Entry> entries) {
   const auto held = std::make_shared<const std::vector<Entry>>(std::move(entries));
   return {std::move(name), Column::Entries<Entry>([held](std::int64_t i) { return (*held)[i]; })};
 }
+
+OutputArray array_of(const Column& column, std::int64_t rows);
 
 // trusted and reason.
 std::vector<Column> trust_columns(const Trust& trust);
@@ -43,17 +48,31 @@ OutputArray output_array(std::string name, const Array<Number>& array) {
   return output;
 }
 
-struct Answers {
-  InputSummary input;  // a folder's get a column `file`
+// Things of which a field has any number, such as its vortices. With --json they are a list of
+// objects. A .csv file holds them in place of the fields' table, which is then printed.
+struct Listing {
+  std::string name;  // plural
+  std::int64_t rows = 0;
+  Column::Entries<std::int64_t> field_of;
   std::vector<Column> columns;
-  std::vector<OutputArray> arrays;  // for a file, beside the columns
-  Json facts = Json::object();      // the JSON object's first members
-  std::string after_table;
 };
+
+struct Answers {
+  InputSummary input;
+  Trust trust;  // marks the column `charge` in a printed table, and gives the closing line
+  std::vector<Column> columns;
+  std::vector<OutputArray> arrays;  // for a .npz file, beside the columns
+  Json facts = Json::object();      // the JSON object's first members
+  std::optional<Listing> listing;
+};
+
+// For output_options of a command that has only a table to write.
+inline constexpr const char* kTableFileHelp = "The .csv or .npz file to write";
 
 // The positional INPUT of a command that reads fields.
 Option input_option();
 
+// As a table if the name ends in .csv, and otherwise as arrays.
 void write_answers(const fs::path& out, const Answers& answers, const Invocation& invocation);
 
 // Writes `out` now, unless it is empty, and leaves the rest to main.

@@ -3,6 +3,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <utility>
 
 #include "host/cli/commands.hpp"
 #include "host/system/machine.hpp"
@@ -65,25 +66,41 @@ void declare(CLI::App& app, const Command& command) {
   }
 }
 
-void refuse_extras(const CLI::App& app, const Command& command) {
-  const std::vector<std::string> extras = app.remaining();
-  const auto extra = std::find_if(extras.begin(), extras.end(),
-                                  [](const std::string& word) { return word != "--"; });
-  if (extra == extras.end()) return;
+[[noreturn]] void refuse_extra(const CLI::App& app, const Command& command,
+                               const std::string& extra) {
   std::vector<std::string> flags;
   for (const CLI::Option* option : app.get_options()) flags.push_back(option->get_name());
-  const std::string typed = extra->substr(0, extra->find('='));
-  throw InputError(command.name + " does not take '" + *extra + "'" +
+  const std::string typed = extra.substr(0, extra.find('='));
+  throw InputError(command.name + " does not take '" + extra + "'" +
                    suggestion(plain_name(typed), flags));
 }
 
+// The words that no option took are further inputs, for a command that takes INPUT. A list option
+// of CLI11 would split a name in brackets at its commas.
+Paths further_inputs(const CLI::App& app, const Command& command) {
+  const bool takes_input = app.get_option_no_throw("INPUT") != nullptr;
+  bool has_flags = true;
+  Paths inputs;
+  for (const std::string& word : app.remaining()) {
+    if (word == "--" && std::exchange(has_flags, false)) continue;
+    if (!takes_input || (has_flags && word.starts_with('-'))) refuse_extra(app, command, word);
+    if (word.empty()) throw InputError("INPUT is empty");
+    inputs.emplace_back(word);
+  }
+  return inputs;
+}
+
 Invocation collect(const CLI::App& app, const Command& command) {
-  Invocation invocation;
+  Invocation invocation{.inputs = further_inputs(app, command)};
   for (const Option& option : options_of(command)) {
     const CLI::results_t& given = app.get_option(option.name)->results();
     if (given.empty()) continue;
     if (given.back().empty()) throw InputError(option.name + " is empty");
-    invocation.given[option.name] = given.back();
+    if (option.name == "INPUT") {
+      invocation.inputs.insert(invocation.inputs.begin(), given.back());
+    } else {
+      invocation.given[option.name] = given.back();
+    }
   }
   for (const SettingField& field : setting_fields()) {
     if (!takes(command, field)) continue;
@@ -111,7 +128,7 @@ std::string overview(const std::vector<Command>& commands) {
 
 ParsedCommand parse_arguments(std::vector<std::string> arguments) {
   const std::vector<Command> commands = all_commands();
-  if (arguments.empty()) throw InputError("name a command\n\n" + overview(commands));
+  if (arguments.empty()) return {.reply = overview(commands), .refusal = "name a command"};
   const std::string name = arguments.front();
   if (name == "--help" || name == "-h" || name == "help") return {.reply = overview(commands)};
   if (name == "--version") {
@@ -121,8 +138,8 @@ ParsedCommand parse_arguments(std::vector<std::string> arguments) {
   for (const Command& command : commands) names.push_back(command.name);
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) {
-    throw InputError("'" + name + "' is not a command" + suggestion(name, names) + "\n\n" +
-                     overview(commands));
+    return {.reply = overview(commands),
+            .refusal = "'" + name + "' is not a command" + suggestion(name, names)};
   }
   const Command& command = commands[static_cast<std::size_t>(found - names.begin())];
 
@@ -135,10 +152,9 @@ ParsedCommand parse_arguments(std::vector<std::string> arguments) {
   } catch (const CLI::CallForHelp&) {
     return {.reply = app.help()};
   } catch (const CLI::ParseError& error) {
-    refuse_extras(app, command);  // a misspelt flag is the likelier cause
+    further_inputs(app, command);  // a misspelt flag is the likelier cause
     throw InputError(std::string(error.what()) + "; see `winding " + name + " --help`");
   }
-  refuse_extras(app, command);
   return {command, collect(app, command)};
 }
 

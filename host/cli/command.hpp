@@ -25,6 +25,7 @@ struct Option {
 // What the user typed.
 struct Invocation {
   std::map<std::string, std::string> given;  // by Option::name, with --json and --config
+  Paths inputs;                              // INPUT, which may be several and so is not among them
   Options config;  // of the --config file, which may be a pipe and so is read once
   Options flags;
 
@@ -44,6 +45,7 @@ struct Output {
   std::string text;
   std::optional<std::string> failure;        // printed after the output, with exit status 1
   std::function<void(std::ostream&)> print;  // in place of `json` and `text`, for a long output
+  std::string closing;                       // a line for standard error, after the output
 };
 
 struct Command {
@@ -64,7 +66,8 @@ Callbacks program_callbacks();
 struct ParsedCommand {
   Command command;
   Invocation invocation;
-  std::optional<std::string> reply;  // to --help or --version, in place of running a command
+  std::optional<std::string> reply;    // to --help or --version, in place of running a command
+  std::optional<std::string> refusal;  // if no command was named; the reply then lists them
 };
 
 // Throws InputError.

@@ -36,7 +36,7 @@ Output generate_file(const Invocation& invocation) {
       fmt::format("Wrote {} of {} sites to {}\n",
                   counted(count, facts_of(kind_named(made.fields.kind).value()).noun),
                   is_ring ? fmt::to_string(settings.sites) : fmt::format("{0}x{0}", settings.side),
-                  out.string())};
+                  printable(out.string()))};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "host/cli/terminal.hpp"
 #include "host/io/files.hpp"
 #include "host/system/context.hpp"
+#include "host/system/text.hpp"
 #include "winding/errors.hpp"
 
 namespace winding {
@@ -22,6 +23,10 @@ int fail(const std::string& message, int status) {
 
 int execute(std::vector<std::string> arguments) {
   const ParsedCommand parsed = parse_arguments(std::move(arguments));
+  if (parsed.refusal) {
+    print_lines("winding: " + printable(*parsed.refusal) + "\n\n" + parsed.reply.value_or(""));
+    return kBadInput;
+  }
   if (parsed.reply) {
     std::cout << *parsed.reply;
     return 0;
@@ -30,10 +35,13 @@ int execute(std::vector<std::string> arguments) {
   if (output.print) {
     output.print(std::cout);
   } else {
-    std::cout << (parsed.invocation.has("--json") ? output.json.dump() + "\n" : output.text);
+    std::cout << (parsed.invocation.has("--json") ? output.json.dump() + "\n"
+                                                  : printable_lines(output.text));
   }
   if (!std::cout.flush() && errno != EPIPE) fail_to_write("standard output", errno);
-  return output.failure ? fail(*output.failure, kFailed) : 0;
+  if (!output.closing.empty()) print_message(output.closing);
+  if (output.failure) print_lines("winding: " + *output.failure + "\n");
+  return output.failure ? kFailed : 0;
 }
 
 }  // namespace

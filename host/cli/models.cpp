@@ -11,18 +11,17 @@
 namespace winding {
 namespace {
 
-std::vector<Option> model_and_input(Option::Kind out) {
-  return output_options(
-      {{"MODEL", "A model.npz, or its run folder", Option::Kind::required}, input_option()}, out);
+std::vector<Option> model_and_input() {
+  return {{"MODEL", "A model.npz, or its run folder", Option::Kind::required}, input_option()};
 }
 
 Output encode(const Invocation& invocation) {
   const TrainedModel model = TrainedModel::load(invocation.text("MODEL"));
   const fs::path out = output_file(invocation);
-  const Encoded maps =
-      model.encode(invocation.text("INPUT"), invocation.options(), program_callbacks());
+  const Encoded maps = model.encode(invocation.inputs, invocation.options(), program_callbacks());
   write_answers(out,
                 {maps.input,
+                 maps.trust,
                  trust_columns(maps.trust),
                  {output_array("features", maps.features),
                   output_array("reconstruction", maps.reconstruction)}},
@@ -30,35 +29,35 @@ Output encode(const Invocation& invocation) {
   return {
       Json::object({{"engine", maps.engine}, {"out", out.string()}, {"count", maps.input.count}}),
       fmt::format("Wrote the features and reconstructions of {} to {}\n",
-                  counted(maps.input.count, "ring"), out.string())};
+                  counted(maps.input.count, "ring"), printable(out.string()))};
 }
 
 Output predict(const Invocation& invocation) {
   const TrainedModel model = TrainedModel::load(invocation.text("MODEL"));
-  const fs::path out = output_file(invocation);
-  Predictions found =
-      model.predict(invocation.text("INPUT"), invocation.options(), program_callbacks());
+  const fs::path out = output_file(invocation, {".csv"});
+  Predictions found = model.predict(invocation.inputs, invocation.options(), program_callbacks());
   std::vector<Column> columns =
       found.verdicts ? verdict_columns(*found.verdicts) : trust_columns(found.trust);
   if (!found.z.empty()) columns.insert(columns.begin(), column_of("z", std::move(found.z)));
   if (!found.verdicts)
     columns.insert(columns.begin(), column_of("charge", std::move(found.charge)));
   columns.insert(columns.begin() + 1, column_of("confidence", std::move(found.confidence)));
-  return output_of({found.input, columns, {}, Json::object({{"engine", found.engine}})}, out,
-                   invocation);
+  return output_of(
+      {found.input, found.trust, columns, {}, Json::object({{"engine", found.engine}})}, out,
+      invocation);
 }
 
 }  // namespace
 
 Command encode_command() {
   return {"encode",       "Write the feature maps and reconstructions of rings",
-          {group::input}, model_and_input(Option::Kind::required),
+          {group::input}, output_options(model_and_input(), Option::Kind::required),
           encode,         {"field"}};
 }
 
 Command predict_command() {
   return {"predict",      "Give each field's charge, with a confidence",
-          {group::input}, model_and_input(Option::Kind::optional),
+          {group::input}, output_options(model_and_input(), Option::Kind::optional, kTableFileHelp),
           predict,        {"field"}};
 }
 

@@ -1,14 +1,17 @@
 #include "host/cli/output_file.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
 #include "host/bench/shipped.hpp"
-#include "host/io/ovf.hpp"
 #include "host/runs/run_folder.hpp"
+#include "host/sources/field_reader.hpp"
 #include "host/sources/user_data.hpp"
+#include "host/system/text.hpp"
 
 namespace winding {
 namespace {
@@ -20,8 +23,7 @@ bool belongs_to_a_run(const fs::path& file) {
 }
 
 Paths files_read(const Invocation& invocation) {
-  Paths files = invocation.settings_files();
-  if (invocation.has("INPUT")) files = joined(files, input_files(invocation.text("INPUT")));
+  Paths files = joined(invocation.settings_files(), files_of(invocation.inputs));
   for (const char* name : {"MODEL", "--model"}) {
     if (invocation.has(name)) files.push_back(model_path(invocation.text(name)));
   }
@@ -40,7 +42,8 @@ std::vector<Option> output_options(std::vector<Option> others, Option::Kind kind
 fs::path claim_file(const Invocation& invocation, const std::string& option) {
   if (!invocation.has(option)) return {};
   fs::path file = invocation.text(option);
-  spare_inputs(files_read(invocation), {file});
+  std::error_code unreachable;
+  if (fs::exists(file, unreachable)) spare_inputs(files_read(invocation), {file});
   if (!invocation.has("--force") && fs::exists(fs::symlink_status(file)) &&
       (!is_earlier_output(file) || belongs_to_a_run(file))) {
     throw InputError(option + " would overwrite " + file.string() + "; add --force if you mean to");
@@ -50,21 +53,27 @@ fs::path claim_file(const Invocation& invocation, const std::string& option) {
   return file;
 }
 
+bool is_csv(const fs::path& file) { return plain_name(file.extension()) == ".csv"; }
+
 const fs::path& with_its_folder(const fs::path& file) {
   make_folder(fs::absolute(file).parent_path());
   return file;
 }
 
-fs::path output_file(const Invocation& invocation, bool writes_ovf) {
+fs::path output_file(const Invocation& invocation, std::vector<std::string> others) {
   if (!invocation.has("--out")) return {};
   const fs::path out = invocation.text("--out");
   if (fs::is_directory(out) || !out.has_filename()) {
     throw InputError("--out must name a file, and " + out.string() + " is a folder");
   }
-  if (out.extension() == ".npy" || (is_ovf(out) && !writes_ovf)) {
-    throw InputError("this command cannot write " + out.extension().string() +
-                     " files; give --out a name that ends in .npz");
+  others.insert(others.begin(), ".npz");
+  if (out.has_extension() && std::ranges::count(others, plain_name(out.extension())) == 0) {
+    throw InputError(
+        fmt::format("this command cannot write {} files; give --out a name that ends in {}",
+                    out.extension().string(), fmt::join(others, " or ")));
   }
+  // It would be read with the data next time.
+  spare_inputs(invocation.inputs, {out, fs::absolute(out).parent_path()});
   return claim_file(invocation, "--out");
 }
 

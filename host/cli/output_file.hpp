@@ -17,9 +17,11 @@ std::vector<Option> output_options(std::vector<Option> others, Option::Kind kind
 // InputError for an input, and without --force for any file but an earlier command's output.
 fs::path claim_file(const Invocation& invocation, const std::string& option);
 
-// The same for --out. It also refuses a folder, and a name that promises a format that the command
-// does not write.
-fs::path output_file(const Invocation& invocation, bool writes_ovf = false);
+// The same for --out. It also refuses a folder, a file in a folder of INPUT, and a name with an
+// ending that is neither .npz nor one of the `others`.
+fs::path output_file(const Invocation& invocation, std::vector<std::string> others = {});
+
+bool is_csv(const fs::path& file);
 
 // Makes that only now, so that a command that is refused leaves none.
 const fs::path& with_its_folder(const fs::path& file);

@@ -78,7 +78,9 @@ class Bar {
 
 }  // namespace
 
-void print_message(const std::string& line) { emit(line + "\n"); }
+void print_message(const std::string& line) { emit(printable(line) + "\n"); }
+
+void print_lines(const std::string& lines) { emit(printable_lines(lines)); }
 
 void print_progress(const Progress& progress) {
   static std::optional<Bar> bar;

@@ -105,9 +105,13 @@ void replace_file(const fs::path& path, const std::function<void(const fs::path&
 }
 
 void write_file(const fs::path& path, std::string_view text) {
+  write_file(path, [&](std::ostream& out) { out << text; });
+}
+
+void write_file(const fs::path& path, const std::function<void(std::ostream&)>& print) {
   replace_file(path, [&](const fs::path& draft) {
     std::ofstream out(draft, std::ios::binary);
-    out << text;
+    print(out);
     out.close();
     if (!out) fail_to_write(path, errno);
   });

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,7 @@ std::string read_file(const fs::path& path, std::int64_t most_bytes = std::int64
 // InputError for a file that winding did not write.
 void replace_file(const fs::path& path, const std::function<void(const fs::path& draft)>& write);
 void write_file(const fs::path& path, std::string_view text);
+void write_file(const fs::path& path, const std::function<void(std::ostream&)>& print);
 
 // The longest start of the path that exists. Throws InputError for a `..` after a missing folder.
 fs::path existing_part(const fs::path& folder);

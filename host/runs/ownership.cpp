@@ -45,7 +45,9 @@ constexpr Mark kFolderMarks[] = {
 constexpr Mark kFigureMarks[] = {{".csv", "x,y,"}, {".svg", "<?xml", "Produced by GNUPLOT"}};
 
 constexpr Mark kOutputMarks[] = {{"", "# OOMMF OVF", "\n# Desc: Written by winding\n"},
-                                 {"", "<svg", "<desc>Drawn by winding</desc>"}};
+                                 {"", "<svg", "<desc>Drawn by winding</desc>"},
+                                 {"", "field,", ",trusted,reason\n"},
+                                 {"", "field,", ",x,y,winding,polarity\n"}};
 
 // The first and the last few kilobytes. Nothing, with errno set, if the file cannot be opened.
 std::optional<std::string> ends_of(const fs::path& file) {

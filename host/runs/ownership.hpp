@@ -1,13 +1,10 @@
 // Which files a command may replace or remove: those that winding wrote, and never its own inputs.
 #pragma once
 
-#include <vector>
-
 #include "host/io/files.hpp"
+#include "winding/arrays.hpp"
 
 namespace winding {
-
-using Paths = std::vector<fs::path>;
 
 inline Paths joined(Paths first, const Paths& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -24,7 +21,8 @@ void refuse_foreign(const fs::path& file);
 // Leaves a foreign file alone.
 void remove_if_own(const fs::path& file);
 
-// Whether it is the arrays, the OVF file or the picture of an earlier command, under any name.
+// Whether it is the arrays, the table, the OVF file or the picture of an earlier command, under any
+// name.
 bool is_earlier_output(const fs::path& file);
 
 // Throws InputError if any of the `outputs` is one of the `inputs`, however the two are spelt.

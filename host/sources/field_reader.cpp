@@ -29,6 +29,12 @@ void resize_scratch(LargeVector<T>& scratch, std::size_t size) {
 
 }  // namespace
 
+Paths files_of(const Paths& inputs) {
+  Paths files;
+  for (const fs::path& input : inputs) std::ranges::move(input_files(input), back_inserter(files));
+  return files;
+}
+
 std::string input_summary(const std::vector<InputFile>& files) {
   std::set<std::string> nouns;
   std::set<std::string> forms;
@@ -72,7 +78,9 @@ FieldReader::FieldReader(const Input& input, Reading reading, Labels labels)
     }
     start({}, numbers_of(*view));
   } else {
-    paths_ = input_files(std::get<fs::path>(input));
+    const auto* one = std::get_if<fs::path>(&input);
+    paths_ = one != nullptr ? input_files(*one) : files_of(std::get<Paths>(input));
+    if (paths_.empty()) throw InputError("the input names no file");
     open_next_file();
   }
 }

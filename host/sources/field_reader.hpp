@@ -22,6 +22,9 @@ struct InputFile {
   [[nodiscard]] std::string name() const { return path.empty() ? place : path.string(); }
 };
 
+// In the order given, with each folder's data files in its place.
+Paths files_of(const Paths& inputs);
+
 // "200 rings of 128 sites, read as angles in degrees"
 std::string input_summary(const std::vector<InputFile>& files);
 
@@ -48,7 +51,7 @@ struct FieldBatch {
   std::variant<LargeVector<float>, LargeVector<double>> numbers;  // as they were read
 };
 
-// Streams an array, a file, or each file of a folder, so that memory does not grow with their size.
+// Streams an array, or one file after another, so that memory does not grow with their size.
 class FieldReader {
  public:
   enum class Labels { unread, read };
@@ -68,7 +71,7 @@ class FieldReader {
   void open_next_file();
   void start(const fs::path& path, NumberArray array);
 
-  std::vector<fs::path> paths_;
+  Paths paths_;
   Reading reading_;
   Labels labels_;
   std::mutex mutex_;

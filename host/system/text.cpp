@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <cmath>
 #include <numeric>
@@ -36,7 +37,43 @@ std::string enclosed(const std::string& text, char quote, std::string_view inner
   return result + quote;
 }
 
+// The bytes of the UTF-8 letter that opens `text`, or 0 if it is none or is a control character.
+std::size_t letter_size(std::string_view text) {
+  const auto byte = [&](std::size_t i) {
+    return static_cast<unsigned char>(i < text.size() ? text[i] : 0);
+  };
+  if (byte(0) < 0x80) return byte(0) >= ' ' && byte(0) <= '~' ? 1 : 0;
+  if (byte(0) < 0xC2 || byte(0) > 0xF4 || (byte(0) == 0xC2 && byte(1) < 0xA0)) return 0;
+  const auto size = static_cast<std::size_t>(std::countl_one(byte(0)));
+  for (std::size_t i = 1; i < size; ++i) {
+    if ((byte(i) & 0xC0) != 0x80) return 0;
+  }
+  return size;
+}
+
+std::string escaped(std::string_view text, bool keeps_lines) {
+  std::string shown;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t size = keeps_lines && text[at] == '\n' ? 1 : letter_size(text.substr(at));
+    if (size == 0) {
+      shown += fmt::format("{}\\x{:02x}", text.substr(copied, at - copied), text[at] & 0xFF);
+      copied = ++at;
+    }
+    at += size;
+  }
+  return shown.append(text.substr(copied));
+}
+
 }  // namespace
+
+std::string printable(std::string_view text) { return escaped(text, false); }
+std::string printable_lines(std::string_view text) { return escaped(text, true); }
+
+std::size_t count_letters(std::string_view text) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+}
 
 std::string plain_name(std::string name) {
   for (char& letter : name) {
@@ -92,19 +129,16 @@ std::string duration_text(double seconds) {
 }
 
 std::string table_text(const std::vector<std::vector<std::string>>& rows) {
-  const auto letters = [](const std::string& cell) {  // of UTF-8
-    return static_cast<std::size_t>(
-        std::count_if(cell.begin(), cell.end(), [](char c) { return (c & 0xC0) != 0x80; }));
-  };
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], letters(row[i]));
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], count_letters(row[i]));
   }
   std::string text;
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string gap(widths[i] - letters(row[i]), ' ');
+      const std::string gap(widths[i] - count_letters(row[i]), ' ');
       text += i == 0 ? row[i] + gap : "  " + gap + row[i];
     }
     text += '\n';

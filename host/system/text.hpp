@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace winding {
@@ -12,6 +13,14 @@ std::string plain_name(std::string name);
 
 // "; did you mean 'epochs'?", or nothing where no name is near.
 std::string suggestion(const std::string& typed, const std::vector<std::string>& names);
+
+// For a terminal: each byte of a control character, and each that is not UTF-8, becomes \xNN.
+std::string printable(std::string_view text);
+// The same, but line ends stay.
+std::string printable_lines(std::string_view text);
+
+// Of UTF-8.
+std::size_t count_letters(std::string_view text);
 
 // One word of a POSIX shell, quoted only where it must be.
 std::string shell_word(const std::string& text);

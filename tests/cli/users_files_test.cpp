@@ -90,7 +90,7 @@ TEST_F(Ownership, EveryCommandLeavesAFolderFullOfTheUsersFilesUnchanged) {
 TEST_F(Ownership, ACommandThatIsRefusedMakesNoFolder) {
   expect("generate --out planes.npz" + kSmallPlanes, 0);
   expect("charge planes.npz --columns 1 --out new/f.npz", 2, "--columns");
-  expect("charge planes.npz --out new/f.svg --picture new/f.svg", 2, "the same file");
+  expect("charge planes.npz --out new/f.svg --picture new/f.svg", 2, "cannot write .svg");
   EXPECT_FALSE(fs::exists("new"));
   expect("charge planes.npz --out new/f.npz", 0);
 }
@@ -169,7 +169,8 @@ TEST_F(Ownership, NotEvenForceReplacesAnInputUnderAnySpelling) {
   make_inputs();
   expect("generate --out d/model.npz", 0);
   expect("sweep s.toml --out s --no-controls", 0);
-  expect("smooth planes.npz --out planes.svg", 0);
+  fs::copy("planes.npz", "planes.svg");
+  fs::create_symlink("tiny.toml", "tiny.npz");
   fs::create_symlink("d/model.npz", "soft.npz");
   fs::create_hard_link("d/model.npz", "hard.npz");
   fs::create_directory_symlink("d", "door");
@@ -193,7 +194,7 @@ TEST_F(Ownership, NotEvenForceReplacesAnInputUnderAnySpelling) {
   for (const std::string command :
        {"run --out a --config a/config.toml", "run --out a --init a",
         "run --out a --data a/figures/loss.csv", "encode a rings.npz --out a/model.npz",
-        "generate --out tiny.toml", "charge planes.svg --picture planes.svg",
+        "generate --out tiny.npz", "charge planes.svg --picture planes.svg",
         "sweep s.toml --out s --init s/seed=1",
         "sweep s.toml --config s/seed=1/config.toml --out s",
         "sweep s/sweep-config.toml --out s"}) {

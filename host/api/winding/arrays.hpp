@@ -23,8 +23,10 @@ struct ArrayView {
   Options reading = {};  // such as {{"unit", "deg"}}; a call's own options beat these
 };
 
-// Fields in memory, or a file or a folder of them.
-using Input = std::variant<std::filesystem::path, ArrayView>;
+using Paths = std::vector<std::filesystem::path>;
+
+// Fields in memory, a file or a folder of them, or several files and folders in their order.
+using Input = std::variant<std::filesystem::path, ArrayView, Paths>;
 
 // A result. Copies share the numbers.
 template <class Number>
