@@ -5,6 +5,7 @@ find_package(hwy CONFIG REQUIRED)
 # Where GNU libiconv is installed, as under conda, its header hides the C library's.
 find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 # Debian's CMake package for libzip fails unless its command-line tools are installed too.
@@ -19,7 +20,8 @@ add_custom_target(winding_build_info BYPRODUCTS ${build_info} VERBATIM
 winding_sources(sources nn system)
 add_library(winding_core STATIC ${sources} ${build_info})
 add_dependencies(winding_core winding_build_info)
-target_link_libraries(winding_core PUBLIC winding_options fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(winding_core PUBLIC winding_options fmt::fmt Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE OpenMP::OpenMP_CXX)
 
 add_subdirectory(engines)
 

@@ -7,6 +7,7 @@
 #include "host/cli/terminal.hpp"
 #include "host/io/files.hpp"
 #include "host/system/context.hpp"
+#include "host/system/machine.hpp"
 #include "host/system/text.hpp"
 #include "winding/errors.hpp"
 
@@ -50,6 +51,8 @@ int execute(std::vector<std::string> arguments) {
 int main(int count, char** words) {
   using namespace winding;
   try {
+    unbind_thread();
+    watch_memory();
     watch_for_signals();
     return execute({words + 1, words + count});
   } catch (const Interrupted& stop) {
@@ -57,7 +60,13 @@ int main(int count, char** words) {
   } catch (const InputError& error) {
     return fail(error.what(), kBadInput);
   } catch (const std::bad_alloc&) {
-    return fail("out of memory", kFailed);
+    return say_out_of_memory();
+  } catch (const std::system_error& error) {
+    const bool lacks_thread = error.code() == std::errc::resource_unavailable_try_again;
+    return fail(lacks_thread
+                    ? "cannot start a thread: out of memory, or at the limit of `ulimit -u`"
+                    : error.what(),
+                kFailed);
   } catch (const std::exception& error) {
     return fail(error.what(), kFailed);
   }

@@ -1,11 +1,14 @@
 #include "host/cli/signals.hpp"
 
+#include <malloc.h>
 #include <semaphore.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
+#include <cstdio>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -80,6 +83,28 @@ void watch_for_signals() {
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
   std::thread(watch).detach();
+}
+
+int say_out_of_memory() {
+  static_cast<void>(
+      std::fputs("winding: out of memory; ask for more, or take less input at once\n", stderr));
+  return 1;
+}
+
+void watch_memory() {
+  // Each thread's own heap would reserve 64 MB of the addresses that `ulimit -v` counts.
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    mallopt(M_ARENA_MAX, 1);
+  }
+  static std::atomic<bool> has_run_out = false;
+  std::set_new_handler([] {
+    has_run_out = true;
+    throw std::bad_alloc();
+  });
+  static const std::terminate_handler usual = std::set_terminate([] {
+    if (has_run_out) std::_Exit(say_out_of_memory());
+    usual();
+  });
 }
 
 void allow_time_to_save(const fs::path& folder) {

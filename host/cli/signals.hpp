@@ -9,6 +9,11 @@ namespace winding {
 // leaves no unfinished file.
 void watch_for_signals();
 
+// Memory that runs out where nothing may throw, as in a destructor, then ends in a message too.
+void watch_memory();
+// Takes no memory. Returns the exit status.
+int say_out_of_memory();
+
 // From now on the library gets a second to notice a signal and unwind. After that the program
 // waits for any file that is being written, says how to carry on in `folder`, and ends.
 void allow_time_to_save(const std::filesystem::path& folder);

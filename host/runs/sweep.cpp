@@ -64,6 +64,7 @@ class Batch {
  private:
   void work(const WorkerPool& pool, SharedLaunch::Seat& seat) {
     context() = caller_;
+    unbind_thread();
     if (!pool.shares_launches) seat.leave();
     for (std::size_t i = next_++; i < members_.size() && !should_stop(); i = next_++) {
       const SweepMember& member = *members_[i];
@@ -108,6 +109,8 @@ class Batch {
       note_failure(member, error.what());
       const std::lock_guard lock(mutex_);
       refusals_.emplace_back(with_folder_names(error.what()));
+    } catch (const std::bad_alloc&) {
+      note_failure(member, "out of memory");
     } catch (const std::exception& error) {
       note_failure(member, error.what());
     }
@@ -169,16 +172,10 @@ std::vector<int> devices_for(const Sweep& sweep, const Settings& settings, const
 // Each member's settings with the facts of its --data, which take a reading of the whole file.
 using Planned = std::map<std::string, Settings>;  // by name
 
-Workload workload_of(const Sweep& sweep, const Planned& planned, const Members& members,
-                     const Rank& rank) {
+Workload workload_of(const Planned& planned, const Members& members, const Rank& rank) {
   Workload work{.members = static_cast<int>(members.size()),
                 .threads = members.front()->settings.threads,
                 .free_host_bytes = free_host_memory() / rank.local_size};
-  // Ranks that the launcher did not bind all see every core.
-  if (!sweep.sets("threads") &&
-      work.threads == static_cast<int>(std::thread::hardware_concurrency())) {
-    work.threads = std::max(work.threads / rank.local_size, 1);
-  }
   for (const SweepMember* member : members) {
     const Demands demands = method_for(member->settings).demands(planned.at(member->name));
     work.data_bytes = std::max(work.data_bytes, demands.data_bytes);
@@ -189,7 +186,7 @@ Workload workload_of(const Sweep& sweep, const Planned& planned, const Members& 
 
 std::vector<WorkerPool> pools_for(const Sweep& sweep, const Planned& planned,
                                   const Members& members, const Rank& rank) {
-  const Workload work = workload_of(sweep, planned, members, rank);
+  const Workload work = workload_of(planned, members, rank);
   Settings first = planned.at(members.front()->name);
   const std::vector<int> devices = devices_for(sweep, first, rank);
   first.device = devices.front();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/report/sweep_report.hpp"
-#include "host/runs/launcher.hpp"
+#include "host/system/launcher.hpp"
 
 namespace winding {
 

@@ -1,6 +1,5 @@
 #include "host/system/machine.hpp"
 
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -10,7 +9,6 @@
 #include <fstream>
 #include <limits>
 #include <memory>
-#include <thread>
 
 namespace winding {
 namespace {
@@ -77,17 +75,6 @@ CgroupLimits cgroup_limits(const fs::path& root) {
     }
   }
   return limits;
-}
-
-int usable_cores() {
-  static const int cores = [] {
-    cpu_set_t mask;
-    const double allowed = sched_getaffinity(0, sizeof mask, &mask) == 0
-                               ? static_cast<unsigned>(CPU_COUNT(&mask))
-                               : std::thread::hardware_concurrency();
-    return static_cast<int>(std::clamp(std::min(allowed, cgroup_limits().cores), 1.0, 1024.0));
-  }();
-  return cores;
 }
 
 std::int64_t free_host_memory() {

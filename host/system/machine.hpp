@@ -8,8 +8,12 @@
 
 namespace winding {
 
-// The cores in the affinity mask, or fewer under a cgroup's CPU quota.
+// The cores that the process was started on, or fewer under a cgroup's CPU quota. The ranks on one
+// machine divide their launcher's cores.
 int usable_cores();
+
+// Lets this thread run on all those cores, if OpenMP or Open MPI's default has bound it to some.
+void unbind_thread();
 
 // Bytes that may still be taken: the least of what the kernel, the cgroups and ulimit allow.
 std::int64_t free_host_memory();

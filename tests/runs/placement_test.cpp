@@ -1,8 +1,8 @@
 // Where work goes: cgroup limits, launchers' ranks, and a sweep's workers.
 #include <map>
 
-#include "host/runs/launcher.hpp"
 #include "host/runs/worker_pools.hpp"
+#include "host/system/launcher.hpp"
 #include "host/system/machine.hpp"
 #include "tests/support/support.hpp"
 

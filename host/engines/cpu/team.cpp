@@ -7,10 +7,13 @@
 #include <chrono>
 #include <condition_variable>
 #include <ctime>
+#include <exception>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "host/engines/cpu/processor.hpp"
+#include "host/system/threads.hpp"
 
 namespace winding::cpu {
 namespace {
@@ -82,6 +85,11 @@ class Team {
     return all_lost;
   }
 
+  // Once every thread has left.
+  void throw_any_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
  private:
   [[nodiscard]] bool has_ended(std::int64_t phase) const {
     return ended_.value >= (phase + 1) * shares_;
@@ -92,7 +100,11 @@ class Team {
       std::atomic<std::int64_t>& begun = begun_[share].value;
       std::int64_t expected = phase;
       if (begun != phase || !begun.compare_exchange_strong(expected, phase + 1)) continue;
-      work_(phase, share);
+      try {
+        if (!has_failed_) work_(phase, share);
+      } catch (...) {  // nothing may unwind through OpenMP
+        if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+      }
       ++ended_.value;
     }
   }
@@ -117,6 +129,8 @@ class Team {
   int shares_;
   std::int64_t phases_;
   const Work& work_;
+  std::atomic<bool> has_failed_{false};
+  std::exception_ptr failure_;
   std::vector<Counter> begun_;  // phases, for each share
   std::atomic<int> resting_{0};
   std::mutex mutex_;
@@ -128,16 +142,33 @@ class Team {
 thread_local Clock::time_point alone_until;
 thread_local Clock::duration alone_for;  // doubles with each slow call in a row
 
+// OpenMP ends the process if it cannot start a thread, so as many are tried first.
+int team_size(int shares) {
+  thread_local int started = 1;
+  const int wanted = std::min(shares, std::max(omp_get_num_procs(), usable_cores()));
+  if (wanted > started) {
+    std::atomic<int> more = -1;
+    on_threads(wanted - started + 1, [&] { ++more; });
+    started += more;
+  }
+  return std::min(wanted, started);
+}
+
 void run_as_team(int shares, std::int64_t phases, const Work& work) {
   Team team(shares, phases, work);
   Clock::duration useful{};
+  const int members = team_size(shares);
   const Clock::time_point fork = Clock::now();
-#pragma omp parallel num_threads(std::min(shares, omp_get_num_procs()))
+#pragma omp parallel num_threads(members)
   {
+    // OpenMP's places would put the teams of a sweep's members all on the same cores.
+    thread_local bool is_unbound = false;
+    if (!std::exchange(is_unbound, true)) unbind_thread();
     const Clock::time_point start = Clock::now();
     const Clock::duration lost = team.join(omp_get_thread_num(), omp_get_num_threads());
     if (omp_get_thread_num() == 0) useful = Clock::now() - start - lost;
   }
+  team.throw_any_failure();
   const Clock::time_point end = Clock::now();
   const Clock::duration wasted = end - fork - useful;
   const bool is_slow = wasted > 1ms && wasted > useful / 3;
