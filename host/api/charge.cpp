@@ -18,10 +18,10 @@ constexpr std::int64_t kMostPanels = 12;
 
 void require_fit(const ChargeDetails& details, const std::vector<InputFile>& files) {
   for (const InputFile& file : files) {
-    const FieldKind kind = file.fields.lattice().kind;
-    if (facts_of(kind).axes != 2 || (details.vortices && kind != FieldKind::o3)) {
+    const KindFacts facts = facts_of(file.fields.kind);
+    if (facts.axes != 2 || (details.vortices && facts.site != Site::unit_vector)) {
       throw InputError(fmt::format(
-          "{} holds {}; --density and --picture need two dimensions, and --vortices needs o3",
+          "{} holds {}; --density and --picture need two dimensions, and --vortices needs o3 or xy",
           file.place, input_summary({file})));
     }
   }

@@ -1,7 +1,5 @@
 #include "host/api/conversions.hpp"
 
-#include <cmath>
-
 #include "host/engines/registry.hpp"
 #include "host/io/sample_files.hpp"
 #include "host/lattice/reasons.hpp"
@@ -11,13 +9,12 @@ namespace winding {
 
 Trust::Trust() : list_(std::make_shared<List>()) {}
 std::int64_t Trust::size() const { return list_->count; }
-std::int32_t Verdicts::charge(std::int64_t field) const {
-  return static_cast<std::int32_t>(std::lround(raw(field)));
-}
+std::int32_t Verdicts::charge(std::int64_t field) const { return nearest_charge(raw(field)); }
 double Verdicts::raw(std::int64_t field) const { return list_->at(field).raw; }
 float Verdicts::largest_step(std::int64_t field) const { return list_->at(field).largest_step; }
 bool Trust::trusted(std::int64_t field) const { return list_->at(field).doubt == Doubt::none; }
 std::string Trust::reason(std::int64_t field) const { return reason_of(list_->at(field)); }
+std::string Trust::summary() const { return summary_of_doubts(list_->verdicts); }
 
 Verdicts public_verdicts(std::deque<Verdict> verdicts) {
   return Verdicts(std::make_shared<Trust::List>(Trust::List{std::move(verdicts)}));

@@ -1,6 +1,5 @@
 // smooth(): cooling, gradient flow, smearing or a model, with the charge after each step.
 #include <algorithm>
-#include <cmath>
 
 #include "host/api/conversions.hpp"
 #include "host/engines/registry.hpp"
@@ -21,7 +20,8 @@ struct Steps {
   std::vector<double> raw;  // (count, steps + 1)
 };
 
-Steps by_formula(const Settings& settings, const Lattice& lattice, std::span<float> fields) {
+Steps by_formula(const Settings& settings, const Lattice& lattice, std::span<float> fields,
+                 std::span<FirstTrusted> first_trusted) {
   constexpr double kWorthAGpu = 1e9;  // values times steps: about what starting one costs the CPU
   std::string engine = settings.engine;
   if (engine == "auto") {
@@ -37,13 +37,24 @@ Steps by_formula(const Settings& settings, const Lattice& lattice, std::span<flo
   require_room(static_cast<double>(lattice.size()) * sizeof(float) *
                    (1 + (has_matrices ? lattice.components() : 2)),
                "smoothing one field");
-  return {workers.engine, smooth_fields(workers, lattice, smoothing, fields)};
+  return {workers.engine, smooth_fields(workers, lattice, smoothing, fields, first_trusted)};
 }
 
 Steps by_model(const Settings& settings, const Model& model, const Lattice& lattice,
                std::span<float> fields) {
   const RunningDenoiser running(settings, model);
   return {running.engine->name(), running.denoiser.smooth(lattice, settings.steps, fields)};
+}
+
+// A smooth field shows neither the charge that it has lost, nor the jump that a wrong guess made.
+void recall(const Verdict& given, FirstTrusted first_trusted, Verdict& now) {
+  Verdict doubt = now;
+  if (first_trusted && *first_trusted != nearest_charge(now.raw))
+    doubt = {.site = *first_trusted, .doubt = Doubt::charge_changed};
+  if (given.blames_boundary || given.blames_unit) doubt = given;
+  doubt.raw = now.raw;
+  doubt.largest_step = now.largest_step;
+  now = doubt;
 }
 
 Smoothed smoothed(const Input& input, const Settings& settings, const Model* model) {
@@ -64,12 +75,18 @@ Smoothed smoothed(const Input& input, const Settings& settings, const Model* mod
   require_room(static_cast<double>(by_step[0] * by_step[1]) * 16, "the charge after each step");
 
   const ProfileRange range("smooth");
+  const auto judged = [&, guesses = loaded.files.front().fields.guesses()] {
+    return verdicts_of(cpu_workers(settings.threads), lattice, fields, {}, guesses);
+  };
+  const std::vector<Verdict> given = judged();
+  std::vector<FirstTrusted> first_trusted(given.size());
+  for (std::size_t i = 0; i < given.size(); ++i) note_if_first(given[i], first_trusted[i]);
   Steps steps = model != nullptr ? by_model(settings, *model, lattice, fields)
-                                 : by_formula(settings, lattice, fields);
-  const std::vector<Verdict> verdicts = verdicts_of(cpu_workers(settings.threads), lattice, fields);
+                                 : by_formula(settings, lattice, fields, first_trusted);
+  std::vector<Verdict> verdicts = judged();
+  for (std::size_t i = 0; i < given.size(); ++i) recall(given[i], first_trusted[i], verdicts[i]);
   std::vector<std::int32_t> charges(steps.raw.size());
-  std::ranges::transform(steps.raw, charges.begin(),
-                         [](double raw) { return static_cast<std::int32_t>(std::lround(raw)); });
+  std::ranges::transform(steps.raw, charges.begin(), nearest_charge);
   return {steps.engine,
           summary_of(loaded.files),
           public_fields(lattice, loaded.count(), array_of({}, std::move(fields)).data),

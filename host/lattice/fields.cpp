@@ -49,7 +49,8 @@ void each_block(const FieldWorkers& workers, const Lattice& lattice, std::int64_
 }  // namespace
 
 std::vector<Verdict> verdicts_of(const FieldWorkers& workers, const Lattice& lattice,
-                                 std::span<const float> fields, std::span<float> density) {
+                                 std::span<const float> fields, std::span<float> density,
+                                 Guesses guesses) {
   std::vector<Verdict> verdicts(fields.size() / lattice.size());
   each_block(workers, lattice, std::ssize(verdicts), [&](const Block& block) {
     const auto values = block.processor.lend(block.of(fields, lattice.size()));
@@ -58,6 +59,8 @@ std::vector<Verdict> verdicts_of(const FieldWorkers& workers, const Lattice& lat
     std::ranges::copy(block.processor.verdicts(lattice, block.count, values.get(), map.get()),
                       verdicts.begin() + block.first);
     if (!kept.empty()) block.processor.fetch(kept, map.get());
+    doubt_edges(lattice, block.of(fields, lattice.size()), guesses,
+                block.of(std::span(verdicts), 1));
   });
   return verdicts;
 }
@@ -73,13 +76,16 @@ void normalize_fields(const FieldWorkers& workers, const Lattice& lattice,
 }
 
 std::vector<double> smooth_fields(const FieldWorkers& workers, const Lattice& lattice,
-                                  const Smoothing& smoothing, std::span<float> fields) {
+                                  const Smoothing& smoothing, std::span<float> fields,
+                                  std::span<FirstTrusted> first_trusted) {
   const std::int64_t count = std::ssize(fields) / lattice.size();
   const std::int64_t entries = smoothing.steps + 1;
   std::vector<double> charges(static_cast<std::size_t>(count * entries));
+  std::vector<FirstTrusted> unkept(first_trusted.empty() ? count : 0);
+  if (first_trusted.empty()) first_trusted = unkept;
   each_block(workers, lattice, count, [&](const Block& block) {
     block.processor.smooth(lattice, smoothing, block.of(fields, lattice.size()),
-                           block.of(std::span(charges), entries));
+                           block.of(std::span(charges), entries), block.of(first_trusted, 1));
   });
   return charges;
 }

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "host/lattice/edges.hpp"
 #include "host/lattice/processor.hpp"
 #include "host/nn/plan.hpp"
 
@@ -18,13 +19,16 @@ inline Lattice lattice_of(FieldKind kind, Shape shape, bool open = false) {
 
 // `density` is empty, or (count, sites) and takes each cell's charge.
 std::vector<Verdict> verdicts_of(const FieldWorkers& workers, const Lattice& lattice,
-                                 std::span<const float> fields, std::span<float> density = {});
+                                 std::span<const float> fields, std::span<float> density = {},
+                                 Guesses guesses = {});
 
 // Vectors of any length become unit vectors. Angles stay as they are.
 void normalize_fields(const FieldWorkers& workers, const Lattice& lattice, std::span<float> fields);
 
 // In place. Returns the charges before rounding, (count, steps + 1), from those before any step.
+// `first_trusted` is empty, or has a place for each field.
 std::vector<double> smooth_fields(const FieldWorkers& workers, const Lattice& lattice,
-                                  const Smoothing& smoothing, std::span<float> fields);
+                                  const Smoothing& smoothing, std::span<float> fields,
+                                  std::span<FirstTrusted> first_trusted = {});
 
 }  // namespace winding

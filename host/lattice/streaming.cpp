@@ -35,8 +35,9 @@ std::deque<Verdict> read_verdicts(FieldReader& reader, const FieldWorkers& worke
         const Lattice lattice = batch.fields.lattice();
         FieldProcessor& processor = shared && lattice.sites() >= kLargeField ? *shared : *alone;
         const auto fields = processor.lend<const float>(batch.values);
-        const std::vector<Verdict> verdicts =
+        std::vector<Verdict> verdicts =
             processor.verdicts(lattice, batch.fields.count, fields.get(), nullptr);
+        doubt_edges(lattice, batch.values, batch.fields.guesses(), verdicts);
         const std::lock_guard lock(mutex);
         all.resize(std::max(all.size(), static_cast<std::size_t>(batch.first) + verdicts.size()));
         std::copy(verdicts.begin(), verdicts.end(), all.begin() + batch.first);

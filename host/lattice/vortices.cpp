@@ -16,8 +16,8 @@ bool has_angle(In m) { return square_of(m.complex(0, 0)) >= kLeastInPlane * kLea
 bool is_usable(const Lattice& lattice, const float* field, int x, int y) {
   const Strip site = strip_at(lattice, field, y * lattice.width + x, &kZero);
   return has_angle(site.here) ||
-         (fabsf(site.here(2, 0)) > 0.5F && has_angle(site.left) && has_angle(site.right) &&
-          has_angle(site.down) && has_angle(site.up));
+         (lattice.channels > 2 && fabsf(site.here(2, 0)) > 0.5F && has_angle(site.left) &&
+          has_angle(site.right) && has_angle(site.down) && has_angle(site.up));
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ std::vector<Vortex> find_vortices(const Lattice& lattice, const float* field) {
         continue;
       }
       float polarity = 0;
-      for (const int corner : corners) polarity += m(2, corner) / 4;
+      for (const int corner : corners) polarity += lattice.channels > 2 ? m(2, corner) / 4 : 0;
       found.push_back({x, y, winding, polarity});
     }
   }

@@ -1,4 +1,4 @@
-// The vortices of an o3 field's part in the plane: the plaquettes round which (m_x, m_y) winds.
+// The vortices of an xy field, or of an o3 field's (m_x, m_y): the plaquettes round which it winds.
 #pragma once
 
 #include <vector>

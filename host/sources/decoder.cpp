@@ -169,7 +169,8 @@ FieldSet Decoder::fields() const {
           : lattice.channels > 2 ? "vectors (" + shape + ")"
           : is_complex_          ? "complex numbers"
                                  : "pairs (Re, Im)",
-          is_boundary_guessed_};
+          is_boundary_guessed_,
+          axes_.are_angles() && !turn_};
 }
 
 template <typename Number>

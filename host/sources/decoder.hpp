@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "host/lattice/edges.hpp"
 #include "host/nn/plan.hpp"
 #include "host/sources/field_axes.hpp"
 #include "kernels/cpu/rings.hpp"
@@ -19,7 +20,9 @@ struct FieldSet {
   bool open = false;
   std::string description;           // "angles in degrees"
   bool is_boundary_guessed = false;  // neither a flag nor the file states it
+  bool is_unit_guessed = false;      // of angles
 
+  [[nodiscard]] Guesses guesses() const { return {is_boundary_guessed, is_unit_guessed}; }
   [[nodiscard]] Lattice lattice() const {
     return {kind, shape.channels, shape.height, shape.width, open, shape.depth};
   }

@@ -7,7 +7,7 @@ namespace winding {
 namespace {
 
 // `lanes` neighbouring threads share a row. Each kind has a kernel, to save registers.
-template <FieldKind kKind>
+template <class Kind>
 __global__ void gather_kernel(Feed feed, Selection selection, int lanes, float* values,
                               std::int32_t* charges) {
   if (const Timetable& table = selection.timetable; flat_thread() < table.steps) {
@@ -16,7 +16,7 @@ __global__ void gather_kernel(Feed feed, Selection selection, int lanes, float* 
   }
   const std::int64_t row = flat_thread() / lanes;
   if (row >= selection.rows) return;
-  feed.recipe.kind = kKind;  // so the compiler drops the others
+  feed.recipe.kind = kKindOf<Kind>;  // so the compiler drops the others
   if (selection.step != nullptr) {
     selection.epoch = selection.batches.epoch(*selection.step);
     selection.first = selection.batches.first_position(*selection.step);
@@ -35,7 +35,7 @@ cudaError_t gather_rows(cudaStream_t stream, const Feed& feed, const Selection& 
                         float* values, std::int32_t* charges) {
   const int lanes = feed.sample_size <= 1024 ? kWarpSize : kFlatBlock;
   const auto kernel = visit_kind(feed.values == nullptr ? feed.recipe.kind : FieldKind::ring,
-                                 [](auto kind) { return &gather_kernel<kKindOf<decltype(kind)>>; });
+                                 [](auto kind) { return &gather_kernel<decltype(kind)>; });
   return launch(kernel, flat_grid(selection.rows * lanes), stream, feed, selection, lanes, values,
                 charges);
 }

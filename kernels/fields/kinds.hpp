@@ -21,6 +21,7 @@
 #include "kernels/fields/o3.hpp"
 #include "kernels/fields/ring.hpp"
 #include "kernels/fields/u1.hpp"
+#include "kernels/fields/xy.hpp"
 
 namespace winding {
 
@@ -30,7 +31,7 @@ struct KindList {
 };
 
 // In the same order. A kind needs an enumerator only where code singles it out.
-using Kinds = KindList<kinds::Ring, kinds::O3, kinds::Cpn, kinds::U1>;
+using Kinds = KindList<kinds::Ring, kinds::O3, kinds::Cpn, kinds::U1, kinds::Xy>;
 enum class FieldKind : int { ring, o3, cpn, u1 };
 
 #ifdef __CUDACC__

@@ -79,7 +79,7 @@ struct O3 {
   }
 
   // Whether each plaquette's unit vectors lie within about 45° of its first. Then no cell is empty,
-  // every triangle's real part is above 0.2, and the diagonals agree.
+  // every triangle's real part is above 0.2, the diagonals agree, and no plaquette holds a core.
   WINDING_HD static bool is_smooth(const Strip& strip) {
     constexpr float kLeastCosine = 0.7F;
     int smooth = 1;

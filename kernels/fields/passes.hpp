@@ -83,10 +83,12 @@ template <class Kind, int kSites>
 WINDING_HD Tally tally_strip(const Lattice& lattice, const Strip& strip, float* density) {
   float roughness[kSites];        // NOLINT(modernize-avoid-c-arrays)
   std::int32_t findings[kSites];  // NOLINT(modernize-avoid-c-arrays)
+  std::int32_t empty[kSites];     // NOLINT(modernize-avoid-c-arrays)
   Kind::template cell_charges<kSites>(lattice, strip, [&](int i, CellCharge cell) {
     density[i] = cell.charge;
     roughness[i] = cell.roughness;
     findings[i] = static_cast<std::int32_t>(cell.finding);
+    empty[i] = cell.is_empty;
   });
   Tally tally;
   const int first = (strip.z * lattice.height + strip.y) * lattice.width + strip.x;
@@ -99,6 +101,9 @@ WINDING_HD Tally tally_strip(const Lattice& lattice, const Strip& strip, float* 
     memcpy(&one.charge, &shifted, sizeof shifted);
     memcpy(&one.roughness, &roughness[i], sizeof(float));
     one.charge -= kShiftBits;
+    const auto coarse = static_cast<std::uint32_t>(one.charge >> kCoarseBits);
+    one.squares = one.largest_square = coarse * coarse;
+    one.has_empty_site = empty[i];
     tally.join(one);
   }
   return tally;

@@ -12,21 +12,12 @@ namespace winding {
 
 // docs/charges.md gives the reasons. Angles are in radians.
 inline constexpr double kSafeStep = 1.0;
-inline constexpr double kUnsafeStep = 2.5;
-inline constexpr double kSafeBend = 1.25;
-inline constexpr double kNoiseMargin = 3;       // roughnesses between the largest step and π
-inline constexpr double kBendMargin = 4;        // roughnesses by which a bend may pass kSafeBend
+inline constexpr double kSafeJump = 1.1;
+inline constexpr double kSafeZigzag = 0.25;
+inline constexpr double kNoiseMargin = 3;  // roughnesses between the largest step and π
+inline constexpr double kJumpMargin = 5;   // backgrounds by which a jump or a zigzag may pass those
 inline constexpr double kLeastAmplitude = 0.1;  // of the median
 inline constexpr double kSamePhase = 1e-4;      // of a last site that repeats the first
-
-// A bend is the change from one step to the next. The roughness is the bends' root mean square
-// over √3: for independent noise on the sites, the width of a step's noise.
-WINDING_HD Doubt doubt_about_steps(double largest_step, double largest_bend, double roughness) {
-  if (largest_step < kSafeStep) return Doubt::none;
-  if (largest_step > kUnsafeStep) return Doubt::large_step;
-  if (largest_bend > kSafeBend + kBendMargin * roughness) return Doubt::sudden_step;
-  return largest_step + kNoiseMargin * roughness < kPi ? Doubt::none : Doubt::noisy_steps;
-}
 
 // One worker alone on a ring. A GPU's warp offers the same calls.
 struct Solo {
@@ -59,6 +50,8 @@ class RingVerdict {
  private:
   static constexpr std::uint32_t kInfinityBits = 0x7F800000;
   static constexpr double kRadians = 2 * kPi / kFixedTurn;
+  static constexpr int kCoarse = 16;  // bits dropped from half a bend, so that its square fits 32
+  static constexpr double kBendRadians = kRadians * (2 << kCoarse);
 
   // Sizes order as their bits do, with NaN on top, and loops over integers vectorise.
   WINDING_HD static std::uint32_t size_bits(float value) {
@@ -181,34 +174,89 @@ class RingVerdict {
     return steps;
   }
 
+  [[nodiscard]] WINDING_HD std::int32_t step_at(int i) const {
+    return step_back(phases_[i], phases_[i + 1]);
+  }
+  // The change from one step to the next, in kBendRadians.
+  [[nodiscard]] WINDING_HD std::uint32_t bend_at(int i) const {
+    return size_of_step((step_at(i + 1) >> 1) - (step_at(i) >> 1)) >> kCoarse;
+  }
+  // For independent noise on the sites, the width of a step's noise.
+  WINDING_HD static double roughness_of(std::uint64_t bend_squares, int bends) {
+    return sqrt(static_cast<double>(bend_squares) / (3.0 * bends)) * kBendRadians;
+  }
+
+  // The roughness of the bends under half the sharpest, which no jump inflates. Where they are the
+  // minority, nothing stands out, and it is that of all.
+  [[nodiscard]] WINDING_HD double background(int bends, std::uint32_t sharpest, double all) const {
+    std::uint64_t squares = 0;
+    int count = 0;
+    for (int i = Team::lane().first; i < bends; i += Team::lane().stride) {
+      const std::uint32_t bend = bend_at(i);
+      squares += static_cast<std::uint64_t>(2 * bend < sharpest ? bend * bend : 0);
+      count += 2 * bend < sharpest ? 1 : 0;
+    }
+    count = sum(count);
+    return 2 * count > bends ? roughness_of(sum(squares), count) : all;
+  }
+
+  struct Steps {
+    double before, own, after;  // in radians, with the opposite sign
+  };
+  // The step at an open end has one neighbour, which stands for both.
+  [[nodiscard]] WINDING_HD Steps steps_around(int i, int steps) const {
+    const int before = i > 0 ? i - 1 : open_ ? 1 : steps - 1;
+    const int after = open_ && i == steps - 1 ? before : i + 1;
+    return {step_at(before) * kRadians, step_at(i) * kRadians, step_at(after) * kRadians};
+  }
+
+  // A kink whose middle step has passed π shows as a step that runs against both its neighbours.
+  [[nodiscard]] WINDING_HD int first_zigzag(int steps, double least_size) const {
+    return first_where(steps, [=, this](int i) {
+      const auto [before, own, after] = steps_around(i, steps);
+      return before * own < 0 && after * own < 0 &&
+             lesser(fabs(own), fabs(before + after)) > least_size;
+    });
+  }
+
   WINDING_HD Verdict read_steps() {
-    constexpr int kCoarse = 16;  // bits dropped from half a bend, so that its square fits 32
     const int steps = extend_phases();
-    const FixedPhase* phases = phases_;
     std::int64_t turned = 0;
     std::uint64_t bend_squares = 0;
     std::uint32_t largest = 0;
     std::uint32_t sharpest = 0;
     for (int i = Team::lane().first; i < steps; i += Team::lane().stride) {
-      const std::int32_t step = step_back(phases[i], phases[i + 1]);
-      const std::int32_t next = step_back(phases[i + 1], phases[i + 2]);
-      const std::uint32_t bend = size_of_step((next >> 1) - (step >> 1)) >> kCoarse;
-      turned -= step;
+      const std::uint32_t bend = bend_at(i);
+      turned -= step_at(i);
       bend_squares += static_cast<std::uint64_t>(bend * bend);
-      largest = greater(largest, size_of_step(step));
+      largest = greater(largest, size_of_step(step_at(i)));
       sharpest = greater(sharpest, bend);
     }
     largest = most(largest);
-    constexpr double kBendRadians = kRadians * (2 << kCoarse);
-    const double mean_square = static_cast<double>(sum(bend_squares)) / (open_ ? steps - 1 : steps);
-    Verdict found{static_cast<double>(sum(turned)) / kFixedTurn,
-                  static_cast<float>(largest * kRadians)};
-    found.doubt = doubt_about_steps(largest * kRadians, most(sharpest) * kBendRadians,
-                                    sqrt(mean_square / 3) * kBendRadians);
-    if (found.doubt == Doubt::none) return found;
-    found.site = first_where(
-        steps, [=](int i) { return size_of_step(step_back(phases[i], phases[i + 1])) == largest; });
-    return found;
+    sharpest = most(sharpest);
+    const double step = largest * kRadians;
+    const double bend = sharpest * kBendRadians;
+    const int bends = open_ ? steps - 1 : steps;
+    const double roughness = roughness_of(sum(bend_squares), bends);
+    Verdict found{static_cast<double>(sum(turned)) / kFixedTurn, static_cast<float>(step)};
+    constexpr double kBendOfZigzag = 1.5;  // at least, over its size
+    if (step < kSafeStep && bend < kBendOfZigzag * kSafeZigzag) return found;
+    const double margin =
+        step > kUnsafeStep ? 0 : kJumpMargin * background(bends, sharpest, roughness);
+    if (step >= kSafeStep) {
+      const int site =
+          first_where(steps, [&](int i) { return size_of_step(step_at(i)) == largest; });
+      const Steps around = steps_around(site, steps);
+      const double jump = fabs(around.own - (around.before + around.after) / 2);
+      const Doubt doubt = step > kUnsafeStep                       ? Doubt::large_step
+                          : jump > kSafeJump + margin              ? Doubt::sudden_step
+                          : step + kNoiseMargin * roughness >= kPi ? Doubt::noisy_steps
+                                                                   : Doubt::none;
+      if (doubt != Doubt::none) return {found.raw, found.largest_step, site, doubt};
+    }
+    if (bend < kBendOfZigzag * (kSafeZigzag + margin)) return found;
+    const int site = first_zigzag(steps, kSafeZigzag + margin);
+    return site < steps ? Verdict{found.raw, found.largest_step, site, Doubt::zigzag} : found;
   }
 
   const float* re_;

@@ -12,6 +12,9 @@ namespace winding {
 // A triangle's charge is the phase of (z̄a·zb)(z̄b·zc)(z̄c·za), which jumps on the negative real axis.
 // Nearer to that axis than this, the triangle is nearly degenerate.
 inline constexpr float kLeastTriangleMargin = 0.025F;
+// A plaquette that holds more than this holds a core, which might as well have had the other sign.
+inline constexpr float kLargestPlaquetteCharge = 0.25F;
+inline constexpr float kLeastOverlap = 0.09943F;  // |z̄·z′|² at kUnsafeStep
 
 // The squared lengths of the corners, and |z̄·z′|² along the two links from a.
 struct Corners {
@@ -35,13 +38,15 @@ WINDING_HD CellCharge from_triangles(Corners size, Phasor abc, Phasor acd, Phaso
   const int differ = fabsf(charge - turns_of(abd) - turns_of(bcd)) > 0.5F ? 1 : 0;
   const int degenerate =
       (a & c & ((b & shaky(abc)) | (d & shaky(acd)))) | (a & b & c & d & (shaky(abd) | shaky(bcd)));
+  const float least =
+      lesser((a & b) != 0 ? size.along_x : 1.0F, (a & d) != 0 ? size.along_y : 1.0F);
   Finding finding = (a & c & (b | d)) != 0 ? Finding::fine : Finding::empty;
+  finding = least < kLeastOverlap ? Finding::large_step : finding;
+  finding = fabsf(charge) > kLargestPlaquetteCharge ? Finding::core : finding;
   finding = degenerate != 0 ? Finding::degenerate : finding;
   finding = (a & b & c & d & differ) != 0 ? Finding::diagonals : finding;
   finding = size.a < INFINITY ? finding : Finding::not_finite;
-  const float least =
-      lesser((a & b) != 0 ? size.along_x : 1.0F, (a & d) != 0 ? size.along_y : 1.0F);
-  return {charge, greater(1 - least, 0.0F), finding};
+  return {charge, greater(1 - least, 0.0F), finding, 1 - a};
 }
 
 // The angle between two points of the sphere that have that roughness.

@@ -41,6 +41,8 @@ class Trust {
   [[nodiscard]] std::int64_t size() const;
   [[nodiscard]] bool trusted(std::int64_t field) const;
   [[nodiscard]] std::string reason(std::int64_t field) const;  // "ok", or the doubt and its place
+  // A line that counts the doubts by their cause and says what to try. Empty where there is none.
+  [[nodiscard]] std::string summary() const;
 
  protected:
   std::shared_ptr<const List> list_;
@@ -76,7 +78,7 @@ Generated generate(const Options& options = {}, Set set = Set::train,
 struct ChargeDetails {
   bool density = false;
   bool picture = false;
-  bool vortices = false;  // of o3 fields
+  bool vortices = false;  // of o3 and xy fields
 };
 
 struct Charges {
@@ -86,7 +88,7 @@ struct Charges {
     std::int32_t x = 0;  // of the plaquette's first corner
     std::int32_t y = 0;
     std::int32_t winding = 0;
-    float polarity = 0;  // the mean m_z of the four corners
+    float polarity = 0;  // the mean m_z of the four corners; 0 in an xy field
   };
 
   std::string engine;

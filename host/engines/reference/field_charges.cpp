@@ -21,24 +21,44 @@ Verdict verdict_on_steps(std::vector<double> phases, bool open) {
   for (std::size_t i = 1; i < phases.size(); ++i)
     steps.push_back(wrapped(phases[i] - phases[i - 1]));
   const std::size_t bends = steps.size() - (open ? 1 : 0);
-  double sharpest = 0;
-  double squares = 0;
-  for (std::size_t i = 0; i < bends; ++i) {
-    const double bend = steps[(i + 1) % steps.size()] - steps[i];
-    sharpest = std::max(sharpest, std::abs(bend));
-    squares += bend * bend;
-  }
+  std::vector<double> sizes(bends);
+  for (std::size_t i = 0; i < bends; ++i)
+    sizes[i] = std::abs(steps[(i + 1) % steps.size()] - steps[i]);
+  const auto roughness = [&] {
+    return std::sqrt(std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.0) /
+                     static_cast<double>(3 * sizes.size()));
+  };
+  const double sharpest = std::ranges::max(sizes);
+  const double noise = roughness();
+  std::erase_if(sizes, [&](double size) { return size >= sharpest / 2; });
+  const double background = 2 * sizes.size() > bends ? roughness() : noise;
+
   const auto largest = std::max_element(
       steps.begin(), steps.end(), [](double a, double b) { return std::abs(a) < std::abs(b); });
   const double turns = std::accumulate(steps.begin(), steps.end(), 0.0) / (2 * pi);
   const double step = std::abs(*largest);
-  const double roughness = std::sqrt(squares / static_cast<double>(3 * bends));
-  Doubt doubt = Doubt::none;
-  if (step >= 1 && step + 3 * roughness >= pi) doubt = Doubt::noisy_steps;
-  if (step >= 1 && sharpest > 1.25 + 4 * roughness) doubt = Doubt::sudden_step;
-  if (step > 2.5) doubt = Doubt::large_step;
-  return {open ? turns : std::round(turns) + 0.0, static_cast<float>(step),
-          doubt == Doubt::none ? 0 : static_cast<std::int32_t>(largest - steps.begin()), doubt};
+  Verdict verdict{open ? turns : std::round(turns) + 0.0, static_cast<float>(step)};
+  if (step >= 1 && step + 3 * noise >= pi) verdict.doubt = Doubt::noisy_steps;
+  const auto neighbour = [&](std::int64_t i, int side) {
+    const std::int64_t count = std::ssize(steps);
+    return steps[open && (i + side < 0 || i + side == count) ? i - side
+                                                             : (i + side + count) % count];
+  };
+  const std::int64_t place = largest - steps.begin();
+  const double jump = std::abs(*largest - (neighbour(place, -1) + neighbour(place, 1)) / 2);
+  if (step >= 1 && jump > 1.1 + 5 * background) verdict.doubt = Doubt::sudden_step;
+  if (step > 2.5) verdict.doubt = Doubt::large_step;
+  if (verdict.doubt != Doubt::none) verdict.site = static_cast<std::int32_t>(place);
+  for (int i = 0; i < std::ssize(steps) && verdict.doubt == Doubt::none; ++i) {
+    const double sign = steps[i] > 0 ? -1 : 1;
+    const double before = sign * neighbour(i, -1);
+    const double after = sign * neighbour(i, 1);
+    const double size = std::min(std::abs(steps[i]), before + after);
+    if (before <= 0 || after <= 0 || size <= 0.25 + 5 * background) continue;
+    verdict.doubt = Doubt::zigzag;
+    verdict.site = i;
+  }
+  return verdict;
 }
 
 Charge charge(kinds::Ring /*kind*/, const Field& field) {
@@ -82,11 +102,23 @@ Charge sum_of_cells(const Field& field, const std::vector<double>& density,
                     const std::vector<Doubt>& doubts, double largest_step) {
   Verdict verdict{std::accumulate(density.begin(), density.end(), 0.0),
                   static_cast<float>(largest_step)};
+  const Eigen::Map<const Eigen::ArrayXd> cells(density.data(), field.sites());
+  const double peak = cells.abs().maxCoeff();
+  if (facts_of(field.lattice.kind).site == Site::link_angles) {
+    const double spread = std::sqrt((cells - cells.mean()).square().mean());
+    if (peak + 1.5 * spread >= 0.5) verdict.doubt = Doubt::noisy_flux;
+  } else {
+    if (peak > 0.03 && cells.square().sum() < peak * std::min(3 * peak, 0.29))
+      verdict.doubt = Doubt::lone_core;
+    verdict.has_empty_cells = std::any_of(field.values.begin(), field.values.end() - 1,
+                                          [](const Value& site) { return !(site.norm() > 0); });
+  }
   if (std::abs(std::remainder(verdict.raw, 1)) > 0.4) verdict.doubt = Doubt::half_integer;
   if (std::ranges::count(doubts, Doubt::no_triangle) == field.sites())
     verdict.doubt = Doubt::no_triangle;
-  for (const Doubt doubt : {Doubt::large_flux, Doubt::degenerate_triangle, Doubt::diagonals_differ,
-                            Doubt::not_finite}) {
+  for (const Doubt doubt :
+       {Doubt::large_flux, Doubt::large_step, Doubt::unresolved_core, Doubt::degenerate_triangle,
+        Doubt::diagonals_differ, Doubt::not_finite}) {
     const auto cell = std::ranges::find(doubts, doubt);
     if (cell == doubts.end()) continue;
     verdict.doubt = doubt;
@@ -120,11 +152,16 @@ Charge charge(kinds::Cpn /*kind*/, const Field& field) {
         std::abs(triangle(a, b, d) + triangle(b, c, d) - density.back()) > 0.5) {
       doubt = Doubt::diagonals_differ;
     }
-    doubts.push_back(std::isfinite(field.values[a].norm()) ? doubt : Doubt::not_finite);
+    double step = 0;
     for (const int end : {b, d}) {
       if (!is_full(a) || !is_full(end)) continue;
-      largest = std::max(largest, 2 * std::acos(std::min(std::abs(overlap(a, end)), 1.0)));
+      step = std::max(step, 2 * std::acos(std::min(std::abs(overlap(a, end)), 1.0)));
     }
+    largest = std::max(largest, step);
+    if (doubt == Doubt::none && std::abs(density.back()) > 0.25) doubt = Doubt::unresolved_core;
+    if ((doubt == Doubt::none || doubt == Doubt::no_triangle) && step > 2.5)
+      doubt = Doubt::large_step;
+    doubts.push_back(std::isfinite(field.values[a].norm()) ? doubt : Doubt::not_finite);
   }
   return sum_of_cells(field, density, doubts, largest);
 }
@@ -156,6 +193,30 @@ Charge charge(kinds::U1 /*kind*/, const Field& field) {
     doubts.push_back(!std::isfinite(links[a].norm()) ? Doubt::not_finite
                      : std::abs(flux) > 0.8 * pi     ? Doubt::large_flux
                                                      : Doubt::none);
+  }
+  return sum_of_cells(field, density, doubts, largest);
+}
+
+// A plaquette's charge is the sum of the wrapped steps round it, over 2π.
+Charge charge(kinds::Xy /*kind*/, const Field& field) {
+  const auto angle = [&](int site) {
+    const Value& v = field.values[site];
+    return v.norm() > 0 ? std::atan2(v[1].real(), v[0].real()) : NAN;
+  };
+  const auto step = [&](int site, int axis) {
+    return wrapped(angle(field.next(site, axis)) - angle(site));
+  };
+  std::vector<double> density;
+  std::vector<Doubt> doubts;
+  double largest = 0;
+  for (int a = 0; a < field.sites(); ++a) {
+    const double round =
+        step(a, 0) + step(field.next(a, 0), 1) - step(field.next(a, 1), 0) - step(a, 1);
+    density.push_back(std::isnan(round) ? 0 : round / (2 * pi));
+    largest = std::fmax(largest, std::fmax(std::abs(step(a, 0)), std::abs(step(a, 1))));
+    doubts.push_back(!std::isfinite(field.values[a].norm()) ? Doubt::not_finite
+                     : std::isnan(round)                    ? Doubt::no_triangle
+                                                            : Doubt::none);
   }
   return sum_of_cells(field, density, doubts, largest);
 }

@@ -90,10 +90,10 @@ Standardized::Standardized(FieldProcessor& processor, const maps::Chosen& chosen
   const std::vector<double> links = fetched_totals(processor, maps::Floats{links_.get()},
                                                    chosen.count * kLinkChannels, shape_.sites);
   for (std::size_t i = 0; i < links.size(); i += kLinkChannels) {
-    constexpr double kLeastOverlap = 0.02;  // of a field that is all noise
+    constexpr double kNoiseOverlap = 0.02;  // of a field that is all noise
     // The mean dot product of neighbours. The noise of two sites does not enter it.
     const double overlap = links[i + kPairs] > 0 ? links[i + kOverlaps] / links[i + kPairs] : 1;
-    host_scales_.push_back(static_cast<float>(1 / std::sqrt(std::max(overlap, kLeastOverlap))));
+    host_scales_.push_back(static_cast<float>(1 / std::sqrt(std::max(overlap, kNoiseOverlap))));
   }
   scales_ = processor.lend(std::span(host_scales_));
   if (symmetry == Symmetry::own_frame) enter_frames(links);

@@ -160,7 +160,7 @@ std::vector<double> ChargeModel::z(const Samples& rings) const {
 }
 
 std::vector<Prediction> ChargeModel::read(const Samples& rings) const {
-  constexpr double kLeastOverlap = 0.1;
+  constexpr double kNoiseOverlap = 0.1;
   std::vector<Prediction> readings;
   Piece::for_each(*this, rings, [&](const Piece& piece, std::span<const float> values) {
     const std::vector<double> first = piece.z(piece.all, nullptr);
@@ -173,7 +173,7 @@ std::vector<Prediction> ChargeModel::read(const Samples& rings) const {
           std::max(std::abs(last[n] - levels[n]), std::abs(first[n] - levels[n]) / allowance);
       // The network sees no turns at all in a steeper ring, and z lands right on 0.
       const bool is_too_steep =
-          neighbour_overlap(&values[n * rings.shape.size()], rings.shape.width) < kLeastOverlap;
+          neighbour_overlap(&values[n * rings.shape.size()], rings.shape.width) < kNoiseOverlap;
       const double confidence =
           is_too_steep ? 0 : (1 + std::cos(2 * kPi * std::min(miss, 0.5))) / 2;
       readings.push_back({levels[n], static_cast<float>(confidence), static_cast<float>(last[n])});

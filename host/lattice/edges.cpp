@@ -1,0 +1,293 @@
+#include "host/lattice/edges.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <complex>
+#include <map>
+#include <vector>
+
+#include "kernels/fields/kinds.hpp"
+
+namespace winding {
+namespace {
+
+using Complex = std::complex<float>;
+using Loop = std::vector<int>;  // sites, anticlockwise round the full cells
+
+// Cosines of angles on the sphere. An open rim may stray 120° from its mean direction. One that is
+// glued to itself must keep to a hemisphere, or the glue might pass over the far pole.
+constexpr float kLeastRimCosine = -0.5F;
+constexpr float kLeastGluedCosine = 0;
+
+// The steps across a seam may pass those beside it by this much.
+constexpr float kSeamAllowance = 0.25F;  // radians
+constexpr float kSeamRatio = 1.25F;
+
+// A field's sites as points of a circle, a sphere or CP^{N−1}. kChannels is 0 for complex vectors.
+template <int kChannels>
+class Sites {
+ public:
+  Sites(const Lattice& lattice, const float* field)
+      : field_{field, lattice.sites()}, channels_(lattice.channels) {}
+
+  [[nodiscard]] In operator[](int site) const { return {field_.first + site, field_.stride}; }
+  [[nodiscard]] bool is_full(int site) const {
+    return overlap((*this)[site], (*this)[site]).real() > 0.5F;
+  }
+
+  // Of the angle between two points, as `largest_step` measures it.
+  [[nodiscard]] float cosine(In a, In b) const {
+    return kChannels > 0 ? overlap(a, b).real() : 2 * std::norm(overlap(a, b)) - 1;
+  }
+
+  // A triangle's charge, as in kernels/fields/triangles.hpp, to 2%. A circle has none.
+  [[nodiscard]] float triangle(In a, In b, In c) const {
+    Complex loop = 1;
+    if constexpr (kChannels == 0) loop = overlap(a, b) * overlap(b, c) * overlap(c, a);
+    if constexpr (kChannels == 3) {
+      const auto minor = [&](int i, int j) { return b(i, 0) * c(j, 0) - b(j, 0) * c(i, 0); };
+      loop = {1 + cosine(a, b) + cosine(b, c) + cosine(c, a),
+              a(0, 0) * minor(1, 2) + a(1, 0) * minor(2, 0) + a(2, 0) * minor(0, 1)};
+    }
+    const bool is_small = loop.real() > 4 * std::abs(loop.imag());
+    return (is_small ? loop.imag() / loop.real() : std::arg(loop)) * static_cast<float>(0.5 / kPi);
+  }
+
+  // The mean direction: for complex vectors, their projectors' leading eigenvector, by iteration.
+  [[nodiscard]] std::vector<float> mean_of(const Loop& loop) const {
+    std::vector<float> mean(channels());
+    for (int c = 0; c < channels(); ++c) mean[c] = field_(c, loop.front());
+    for (int round = 0; round < (kChannels > 0 ? 1 : 4); ++round) {
+      std::vector<float> sum(channels());
+      for (const int site : loop) {
+        const Complex weight = kChannels > 0 ? 1 : overlap((*this)[site], {mean.data(), 1});
+        for (int c = 0; c < channels(); ++c) sum[c] += weight.real() * field_(c, site);
+        for (int c = 0; kChannels == 0 && c < channels(); ++c) {
+          sum[c] += (c % 2 == 0 ? -weight.imag() : weight.imag()) * field_(c ^ 1, site);
+        }
+      }
+      const float length = std::sqrt(overlap({sum.data(), 1}, {sum.data(), 1}).real());
+      for (int c = 0; length > 0 && c < channels(); ++c) mean[c] = sum[c] / length;
+    }
+    return mean;
+  }
+
+ private:
+  [[nodiscard]] int channels() const { return kChannels > 0 ? kChannels : channels_; }
+
+  // ā·b
+  [[nodiscard]] Complex overlap(In a, In b) const {
+    float re = 0;
+    float im = 0;
+    for (int c = 0; c < channels(); ++c) re += a(c, 0) * b(c, 0);
+    for (int c = 0; kChannels == 0 && c < channels(); c += 2) {
+      im += a(c, 0) * b(c + 1, 0) - a(c + 1, 0) * b(c, 0);
+    }
+    return {re, im};
+  }
+
+  In field_;
+  int channels_;
+};
+
+Loop perimeter_of(const Lattice& lattice) {
+  const int right = lattice.width - 1;
+  const int top = lattice.height - 1;
+  Loop loop;
+  for (int x = 0; x < right; ++x) loop.push_back(x);
+  for (int y = 0; y < top; ++y) loop.push_back(y * lattice.width + right);
+  for (int x = right; x > 0; --x) loop.push_back(top * lattice.width + x);
+  for (int y = top; y > 0; --y) loop.push_back(y * lattice.width);
+  return loop;
+}
+
+// The rims of the full cells: the far side of each triangle that has one corner empty or outside.
+template <int kChannels>
+std::vector<Loop> rims_of(const Lattice& lattice, const Sites<kChannels>& sites) {
+  // Each row has a place before its first site and one after its last.
+  const auto read_row = [&](int y, std::vector<char>& full) {
+    const int first = lattice.row(y) * lattice.width;
+    full.assign(lattice.width + 2, 0);
+    if (first < 0) return;
+    char* __restrict__ flags = full.data() + 1;
+    for (int x = 0, width = lattice.width; x < width; ++x) flags[x] = sites.is_full(first + x);
+    if (!lattice.open) flags[lattice.width] = flags[0];
+  };
+  std::multimap<int, int> links;
+  std::vector<char> below;
+  std::vector<char> above;
+  const int start = lattice.open ? -1 : 0;
+  read_row(start, above);
+  for (int y = start; y < lattice.height; ++y) {
+    std::swap(below, above);
+    read_row(y + 1, above);
+    for (int x = start; x < lattice.width; ++x) {
+      if (((below[x + 1] + below[x + 2] + above[x + 1] + above[x + 2]) & 3) == 0) continue;
+      const auto corner = [&](int right, int up) {
+        const bool is_full = (up == 0 ? below : above)[x + 1 + right] != 0;
+        return is_full ? lattice.row(y + up) * lattice.width + lattice.column(x + right) : -1;
+      };
+      for (std::array triangle : {std::array{corner(0, 0), corner(1, 0), corner(1, 1)},
+                                  std::array{corner(0, 0), corner(1, 1), corner(0, 1)}}) {
+        std::ranges::rotate(triangle, std::ranges::min_element(triangle));
+        if (std::ranges::count(triangle, -1) == 1) links.emplace(triangle[2], triangle[1]);
+      }
+    }
+  }
+  std::vector<Loop> loops;
+  while (!links.empty()) {
+    Loop& loop = loops.emplace_back();
+    for (auto link = links.begin(); link != links.end();) {
+      loop.push_back(link->first);
+      const int next = link->second;
+      links.erase(link);
+      link = links.find(next);
+    }
+  }
+  return loops;
+}
+
+template <int kChannels>
+class PlaneEdges {
+ public:
+  PlaneEdges(const Lattice& lattice, const Loop& perimeter, const float* field)
+      : lattice_(lattice), perimeter_(perimeter), sites_(lattice, field) {}
+
+  void doubt(bool is_guessed, Verdict& verdict) const {
+    if ((lattice_.open || verdict.has_empty_cells) && verdict.doubt == Doubt::none) {
+      const std::vector<Loop> rims =
+          verdict.has_empty_cells ? rims_of(lattice_, sites_) : std::vector(1, perimeter_);
+      const int site = kChannels == 2 ? unclear_step(rims) : unclear_closure(rims, kLeastRimCosine);
+      if (site >= 0) {
+        verdict.doubt = Doubt::open_edge;
+        verdict.place_at(site, lattice_);
+      }
+    }
+    if (!is_guessed || verdict.doubt == Doubt::not_finite) return;
+    if (lattice_.open) {
+      const bool blames_rim =
+          verdict.doubt == Doubt::open_edge || verdict.doubt == Doubt::half_integer;
+      if (!blames_rim) return;
+      const std::array both{seam_along(0), seam_along(1)};
+      verdict.blames_boundary = std::ranges::max(both) == Seam::smooth;
+    } else if (seam_along(0) == Seam::jumps || seam_along(1) == Seam::jumps) {
+      Lattice cut = lattice_;
+      cut.open = true;
+      const std::vector<Loop> rims =
+          verdict.has_empty_cells ? rims_of(cut, sites_) : std::vector(1, perimeter_);
+      if (unclear_closure(rims, kLeastGluedCosine) < 0) return;
+      verdict.blames_boundary = true;
+      if (verdict.doubt == Doubt::none) verdict.doubt = Doubt::edges_differ;
+    }
+  }
+
+ private:
+  enum class Seam { empty, smooth, jumps };
+
+  // A cone from each rim to its mean direction closes the field, whose charge is then a whole
+  // number. The sum rounds to that if the cones hold little, and it is the only one if no rim comes
+  // near the pole opposite its mean. Returns −1, or else the site nearest to that pole.
+  [[nodiscard]] int unclear_closure(const std::vector<Loop>& loops, float least_cosine) const {
+    double cones = 0;
+    float least = 1;
+    int farthest = 0;
+    for (const Loop& loop : loops) {
+      const std::vector<float> direction = sites_.mean_of(loop);
+      const In mean{direction.data(), 1};
+      int before = loop.back();
+      for (const int site : loop) {
+        cones += sites_.triangle(mean, sites_[before], sites_[site]);
+        const float cosine = sites_.cosine(mean, sites_[site]);
+        if (cosine < least) farthest = site;
+        least = std::min(least, cosine);
+        before = site;
+      }
+    }
+    return least >= least_cosine && std::abs(cones) <= kLargestFraction ? -1 : farthest;
+  }
+
+  // The vortices of an xy field add up to the winding of its rims, so only the steps there matter.
+  // A lone empty cell may hide a core. Returns the site, or −1.
+  [[nodiscard]] int unclear_step(const std::vector<Loop>& loops) const {
+    constexpr std::size_t kRoundOneCell = 6;  // sites
+    for (const Loop& loop : loops) {
+      double turned = 0;
+      int before = loop.back();
+      for (const int site : loop) {
+        const In a = sites_[before];
+        const In b = sites_[site];
+        const float step = std::atan2(a(0, 0) * b(1, 0) - a(1, 0) * b(0, 0), sites_.cosine(a, b));
+        turned += step;
+        const bool hides_core =
+            site == loop.back() && loop.size() == kRoundOneCell && std::abs(turned) > kPi;
+        if (std::abs(step) > kUnsafeStep || hides_core) return site;
+        before = site;
+      }
+    }
+    return -1;
+  }
+
+  // Holds the links that a periodic boundary adds across one axis against those that touch them.
+  [[nodiscard]] Seam seam_along(int axis) const {
+    const int extent = axis == 0 ? lattice_.width : lattice_.height;
+    const int lines = axis == 0 ? lattice_.height : lattice_.width;
+    const int step = axis == 0 ? 1 : lattice_.width;
+    const int next_line = axis == 0 ? lattice_.width : 1;
+    constexpr float kNoLink = 2;
+    const auto cosine = [&](int a, int offset) {
+      const bool is_link = sites_.is_full(a) && sites_.is_full(a + offset);
+      return is_link ? sites_.cosine(sites_[a], sites_[a + offset]) : kNoLink;
+    };
+    const int last = (extent - 1) * step;
+    float across = kNoLink;
+    for (int line = 0; line < lines; ++line)
+      across = std::min(across, cosine(line * next_line, last));
+    if (across == kNoLink) return Seam::empty;
+    const float excess = std::acos(std::clamp(across, -1.0F, 1.0F)) - kSeamAllowance;
+    if (excess <= 0) return Seam::smooth;
+    const float excuse = std::cos(excess / kSeamRatio);
+    for (int line = 0; line < lines; ++line) {
+      const int first = line * next_line;
+      const int along = line > 0 ? -next_line : next_line;
+      if (std::min({cosine(first, step), cosine(first + last, -step), cosine(first, along),
+                    cosine(first + last, along)}) <= excuse)
+        return Seam::smooth;
+    }
+    return Seam::jumps;
+  }
+
+  const Lattice& lattice_;
+  const Loop& perimeter_;
+  Sites<kChannels> sites_;
+};
+
+// A step that closes the ring may join the ends of an open path, and any other may be a unit's
+// wrap.
+void blame_guesses(const Lattice& ring, Guesses guesses, Verdict& verdict) {
+  const bool is_jump = verdict.doubt == Doubt::sudden_step || verdict.doubt == Doubt::large_step;
+  verdict.blames_boundary =
+      is_jump && guesses.boundary && !ring.open && verdict.site == ring.width - 1;
+  verdict.blames_unit = verdict.doubt == Doubt::sudden_step && guesses.unit;
+}
+
+}  // namespace
+
+void doubt_edges(const Lattice& lattice, std::span<const float> fields, Guesses guesses,
+                 std::span<Verdict> verdicts) {
+  visit_kind(lattice.kind, [&](auto kind) {
+    constexpr KindFacts kFacts = decltype(kind)::facts();
+    if constexpr (kFacts.axes == 1) {
+      for (Verdict& verdict : verdicts) blame_guesses(lattice, guesses, verdict);
+    } else if constexpr (kFacts.axes == 2 && kFacts.site != Site::link_angles) {
+      const Loop perimeter = perimeter_of(lattice);
+      for (std::int64_t i = 0; i < std::ssize(verdicts); ++i) {
+        const PlaneEdges<kFacts.site == Site::unit_vector ? kFacts.channels : 0> edges(
+            lattice, perimeter, &fields[i * lattice.size()]);
+        edges.doubt(guesses.boundary, verdicts[i]);
+      }
+    }
+  });
+}
+
+}  // namespace winding
