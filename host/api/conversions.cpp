@@ -22,7 +22,9 @@ Verdicts public_verdicts(std::deque<Verdict> verdicts) {
 
 InputSummary summary_of(const std::vector<InputFile>& files) {
   InputSummary summary{{}, files.back().first + files.back().fields.count, input_summary(files)};
-  for (const InputFile& file : files) summary.files.push_back({file.path, file.first});
+  for (const InputFile& file : files) {
+    summary.files.push_back({file.path, file.first, file.fields.series});
+  }
   return summary;
 }
 

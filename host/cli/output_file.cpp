@@ -39,18 +39,25 @@ std::vector<Option> output_options(std::vector<Option> others, Option::Kind kind
   return others;
 }
 
+void claim_files(const Invocation& invocation, const std::string& option, const Paths& files) {
+  std::error_code unreachable;
+  const auto exists = [&](const fs::path& file) { return fs::exists(file, unreachable); };
+  if (std::ranges::any_of(files, exists)) spare_inputs(files_read(invocation), files);
+  for (const fs::path& file : files) {
+    if (!invocation.has("--force") && fs::exists(fs::symlink_status(file)) &&
+        (!is_earlier_output(file) || belongs_to_a_run(file))) {
+      throw InputError(option + " would overwrite " + file.string() +
+                       "; add --force if you mean to");
+    }
+    const fs::path nearest = existing_part(fs::absolute(file).parent_path());
+    if (access((nearest / ".").c_str(), W_OK) != 0) fail_to_write(file, errno);
+  }
+}
+
 fs::path claim_file(const Invocation& invocation, const std::string& option) {
   if (!invocation.has(option)) return {};
-  fs::path file = invocation.text(option);
-  std::error_code unreachable;
-  if (fs::exists(file, unreachable)) spare_inputs(files_read(invocation), {file});
-  if (!invocation.has("--force") && fs::exists(fs::symlink_status(file)) &&
-      (!is_earlier_output(file) || belongs_to_a_run(file))) {
-    throw InputError(option + " would overwrite " + file.string() + "; add --force if you mean to");
-  }
-  const fs::path nearest = existing_part(fs::absolute(file).parent_path());
-  if (access((nearest / ".").c_str(), W_OK) != 0) fail_to_write(file, errno);
-  return file;
+  claim_files(invocation, option, {invocation.text(option)});
+  return invocation.text(option);
 }
 
 bool is_csv(const fs::path& file) { return plain_name(file.extension()) == ".csv"; }

@@ -16,6 +16,8 @@ std::vector<Option> output_options(std::vector<Option> others, Option::Kind kind
 // The file that `option` names, or nothing without that option. Throws
 // InputError for an input, and without --force for any file but an earlier command's output.
 fs::path claim_file(const Invocation& invocation, const std::string& option);
+// The same for files in a folder that `option` names.
+void claim_files(const Invocation& invocation, const std::string& option, const Paths& files);
 
 // The same for --out. It also refuses a folder, a file in a folder of INPUT, and a name with an
 // ending that is neither .npz nor one of the `others`.

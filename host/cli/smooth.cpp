@@ -1,6 +1,9 @@
 // `winding smooth`: cooling, gradient flow, smearing or a model, with the charge after each step.
 #include <fmt/format.h>
 
+#include <cmath>
+#include <set>
+
 #include "host/cli/answers.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/output_file.hpp"
@@ -13,15 +16,78 @@
 namespace winding {
 namespace {
 
-// The mesh of the input's first file, which must hold what OVF can.
-OvfMesh mesh_for(const Invocation& invocation) {
-  const InputFile first =
-      FieldReader(invocation.inputs, reading_of(invocation.settings())).files().front();
-  if (first.fields.lattice().kind != FieldKind::o3) {
-    throw InputError("OVF holds o3 fields, and " + first.place + " holds " +
-                     input_summary({first}) + "; write a .npz file");
+void require_o3(const std::string& kind) {
+  if (kind == "o3" || kind == "auto") return;
+  throw InputError("OVF holds o3 fields, and these are of the kind " + kind +
+                   "; write a .npz file");
+}
+
+// Before the work, where a flag or an array's header tells.
+void check_fit_for_ovf(const Settings& settings, const Paths& inputs) {
+  require_o3(settings.field);
+  if (reader_for(inputs.front(), "") != numpy_numbers) return;
+  require_o3(name_of(FieldReader(inputs, reading_of(settings)).files().front().fields.kind));
+}
+
+// For `--out FOLDER/`: an OVF file for each file that is read, under its name.
+Paths claim_frame_files(const Invocation& invocation) {
+  const fs::path folder = invocation.text("--out");
+  spare_inputs(invocation.inputs, {folder});
+  Paths files;
+  std::set<fs::path> names;
+  for (const fs::path& input : files_of(invocation.inputs)) {
+    files.push_back(folder / input.filename());
+    if (!is_ovf(input)) files.back().replace_extension(".ovf");
+    if (names.insert(files.back()).second) continue;
+    throw InputError("two inputs would both become " + files.back().string() +
+                     "; smooth them apart, or into one file");
   }
-  return mesh_of(first.path);
+  claim_files(invocation, "--out", files);
+  return files;
+}
+
+// All in one file, or each input file's in its own.
+void write_frames(const Paths& outs, const Smoothed& done) {
+  require_o3(done.fields.kind);
+  const Array<float>& x = done.fields.x;
+  const Lattice lattice{FieldKind::o3, 3, static_cast<int>(x.shape[2]),
+                        static_cast<int>(x.shape[3])};
+  const std::vector<InputSummary::File>& files = done.input.files;
+  std::vector<OvfFrames> parts;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::int64_t end = i + 1 < files.size() ? files[i + 1].first : done.input.count;
+    parts.push_back(
+        {*files[i].series,
+         x.values().first(end * lattice.size()).subspan(files[i].first * lattice.size())});
+  }
+  if (outs.size() == 1) return write_ovf(with_its_folder(outs.front()), lattice, parts);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    write_ovf(with_its_folder(outs.at(i)), lattice, {&parts[i], 1});
+  }
+}
+
+// Each field's `time` where any is stated, and its `layer` where frames have several.
+std::vector<Column> series_columns(const InputSummary& input) {
+  const auto has = [&](auto test) {
+    return std::ranges::any_of(input.files, [&](const auto& file) { return test(*file.series); });
+  };
+  const bool has_times = has([](const FrameSeries& series) { return !series.times.empty(); });
+  const bool has_layers = has([](const FrameSeries& series) { return series.layers > 1; });
+  std::vector<double> times;
+  std::vector<std::int32_t> layers;
+  auto file = input.files.begin();
+  for (std::int64_t field = 0; field < input.count && (has_times || has_layers); ++field) {
+    if (file + 1 != input.files.end() && file[1].first == field) ++file;
+    const FrameSeries& series = *file->series;
+    const auto [frame, layer] =
+        std::div(field - file->first, series.layers > 0 ? series.layers : input.count);
+    times.push_back(frame < std::ssize(series.times) ? series.times[frame] : NAN);
+    layers.push_back(static_cast<std::int32_t>(layer));
+  }
+  std::vector<Column> columns;
+  if (has_times) columns.push_back(column_of("time", std::move(times)));
+  if (has_layers) columns.push_back(column_of("layer", std::move(layers)));
+  return columns;
 }
 
 Column by_step_column(const Array<std::int32_t>& charges) {
@@ -34,8 +100,12 @@ Output smooth_file(const Invocation& invocation) {
   const Settings settings = invocation.settings();
   std::optional<TrainedModel> model;
   if (invocation.has("--model")) model = TrainedModel::load(invocation.text("--model"));
-  const fs::path out = output_file(invocation, {".ovf", ".omf"});
-  const OvfMesh mesh = is_ovf(out) ? mesh_for(invocation) : OvfMesh();
+  const fs::path out = invocation.text("--out");
+  const bool is_folder = !out.empty() && !out.has_filename();
+  const Paths outs =
+      is_folder ? claim_frame_files(invocation) : Paths{output_file(invocation, {".ovf", ".omf"})};
+  const bool writes_ovf = is_folder || is_ovf(out);
+  if (writes_ovf) check_fit_for_ovf(settings, invocation.inputs);
 
   const Input input = invocation.inputs;
   const Smoothed done = model ? model->smooth(input, invocation.options(), program_callbacks())
@@ -56,29 +126,32 @@ Output smooth_file(const Invocation& invocation) {
                                 {"steps", settings.steps},
                                 {"out", out.string()}})};
   answers.columns.push_back(by_step_column(done.charge_by_step));
-  if (is_ovf(out)) {
-    write_ovf(with_its_folder(out), mesh,
-              {FieldKind::o3, 3, static_cast<int>(x.shape[2]), static_cast<int>(x.shape[3]), open},
-              x.values());
+  const std::size_t printed = answers.columns.size();
+  std::ranges::move(series_columns(done.input), std::back_inserter(answers.columns));
+  if (writes_ovf) {
+    write_frames(outs, done);
   } else {
     write_answers(out, answers, invocation);
   }
   print_message("Wrote " + out.string());
+  // A printed table would round times of nanoseconds to 0.
+  if (!invocation.has("--json")) answers.columns.resize(printed);
   return output_of(std::move(answers), {}, invocation);
 }
 
 }  // namespace
 
 Command smooth_command() {
-  return {
-      "smooth",
-      "Smooth fields, and give the charge after each step",
-      {group::input, group::smoothing},
-      output_options(
-          {input_option(), {"--model", "For --method model: a smoother's model.npz or run folder"}},
-          Option::Kind::required, "The .npz file to write, or for o3 fields a .ovf or .omf file"),
-      smooth_file,
-      {"field"}};
+  return {"smooth",
+          "Smooth fields, and give the charge after each step",
+          {group::input, group::smoothing},
+          output_options({input_option(),
+                          {"--model", "For --method model: a smoother's model.npz or run folder"}},
+                         Option::Kind::required,
+                         "The .npz file to write; for o3 fields also a .ovf or .omf file, or "
+                         "FOLDER/ for one an input"),
+          smooth_file,
+          {"field"}};
 }
 
 }  // namespace winding

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "host/io/ovf.hpp"
 #include "host/io/table/cells.hpp"
 #include "host/system/text.hpp"
 #include "winding/errors.hpp"
@@ -16,25 +17,51 @@ namespace {
 
 struct Format {
   const char* name;
-  std::array<std::string_view, 3> signatures;  // the first bytes, as squeezed() gives them
-  std::array<std::string_view, 5> extensions;  // for a file with no signature of any format
-  FormatReader* read = nullptr;
+  std::array<std::string_view, 5> signatures;  // the first bytes, as squeezed() gives them
+  std::array<std::string_view, 7> extensions;  // for a file with no signature of any format
   const char* advice = "save the array with numpy.save";  // where there is no reader
+  FormatReader* read = nullptr;
 };
 
-// Any other file is a text table.
+// Any other file is a Touchstone file or a text table.
+// clang-format off
 constexpr Format kFormats[] = {
-    {"a NumPy file", {"\x93numpy", "pk\x03\x04"}, {".npy", ".npz"}, numpy_numbers},
-    {"an OVF file", {"#oommfovf", "#oommf:"}, {".ovf", ".omf", ".ohf", ".obf"}, ovf_numbers},
-    {"an HDF5 file", {"\x89hdf"}, {".h5", ".hdf5"}},
-    {"a VTK file", {"#vtkdatafile", "<vtkfile"}, {".vtk", ".vti", ".vtr", ".vts", ".vtu"}},
-    {"a Python pickle, which is never opened", {"\x80\x03", "\x80\x04", "\x80\x05"}},
-    {"a MATLAB file", {"matlab5.0", "matlab7.3"}, {}, nullptr, "save the array with writematrix"},
-    {"compressed by gzip", {"\x1f\x8b"}, {}, nullptr, "unpack it first"},
+    {"a NumPy file", {"\x93numpy", "pk\x03\x04"}, {".npy", ".npz"}, "", numpy_numbers},
+    {"an OVF file", {"#oommfovf", "#oommf:"}, {".ovf", ".omf", ".ohf", ".obf"}, "", ovf_numbers},
+    {"a MATLAB file", {"matlab5.0", "matlab7.3"}, {},
+     "save the array with writematrix, or in Python with scipy.io.loadmat and numpy.save"},
+    {"an HDF5 file", {"\x89hdf", "hdf5-based"}, {".h5", ".hdf5", ".hdf", ".he5", ".nxs", ".jld2"},
+     "save the array as .npy, with numpy.save('m.npy', h5py.File(FILE)[DATASET][...])"},
+    {"a NetCDF file", {"cdf\x01", "cdf\x02", "cdf\x05"}, {".nc"},
+     "save the array as .npy, with numpy.save('m.npy', xarray.open_dataset(FILE)[NAME].values)"},
+    {"a VTK file", {"#vtkdatafile", "<vtkfile", "<?xmlversion=\"1.0\"?><vtkfile"},
+     {".vtk", ".vti", ".vtr", ".vts", ".vtu", ".vtp", ".pvd"},
+     "save its points and vectors as CSV with the columns x, y, z, mx, my, mz, or load it with "
+     "pyvista.read and save the array with numpy.save"},
+    {"an XML file, such as VTK's or XDMF", {"<?xml"}, {".xdmf", ".xmf"}},
+    {"a mumax3 dump", {"#dump00"}, {}, "convert it with mumax3-convert -ovf2 binary"},
+    {"a LIME file of a lattice code", {"eg\x89\xab"}, {".lime", ".ildg"}},
+    {"a FITS file", {"simple=t"}, {".fits"}},
+    {"a picture", {"\x89png", "\xff\xd8\xff", "ii*"}, {".tif", ".tiff"}},
+    {"a Parquet or Excel file", {"par1\x15", "\xd0\xcf\x11\xe0"}, {".parquet"}, "save it as CSV"},
+    {"a Python pickle, which is never opened", {"\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05"},
+     {".pkl", ".pickle"}},
+    {"compressed by gzip", {"\x1f\x8b"}, {}, "unpack it first"},
+    {"compressed by bzip2, xz or zstd", {"bzh91ay", "\xfd" "7zxz", "(\xb5/\xfd"}, {},
+     "unpack it first"},
 };
+// clang-format on
+
+std::string first_bytes(const fs::path& file, std::size_t most) {
+  std::ifstream in(file, std::ios::binary);
+  if (!in) fail_to_read(file, errno);
+  std::string bytes(most, '\0');
+  bytes.resize(static_cast<std::size_t>(in.read(bytes.data(), std::ssize(bytes)).gcount()));
+  return bytes;
+}
 
 const Format* format_of(const fs::path& file, std::string_view start) {
-  const std::string word = squeezed(start.substr(start.starts_with("\uFEFF") ? 3 : 0));
+  const std::string word = squeezed(start.substr(start.starts_with("\uFEFF") ? 3 : 0, 64));
   for (const Format& format : kFormats) {
     for (const std::string_view signature : format.signatures) {
       if (!signature.empty() && word.starts_with(signature)) return &format;
@@ -49,13 +76,32 @@ const Format* format_of(const fs::path& file, std::string_view start) {
 
 // Notes, figures and hidden files lie beside data. Any other file is read, or refused by name.
 bool may_hold_data(const fs::path& file) {
-  constexpr std::array kOthers{".md", ".json", ".toml", ".yaml", ".yml", ".log",  ".py",  ".ipynb",
-                               ".sh", ".png",  ".jpg",  ".svg",  ".pdf", ".html", ".ini", ".db"};
+  constexpr std::array kOthers{".md",  ".json", ".toml", ".yaml", ".yml", ".log",  ".py",  ".ipynb",
+                               ".sh",  ".png",  ".jpg",  ".svg",  ".pdf", ".html", ".ini", ".db",
+                               ".mif", ".odt",  ".mx3",  ".bib",  ".cfg", ".meta"};
   const std::string name = plain_name(file.filename());
   return !name.starts_with('.') && !name.ends_with('~') && !name.starts_with("readme") &&
          !name.starts_with("license") &&
          std::none_of(kOthers.begin(), kOthers.end(),
                       [&](const char* suffix) { return name.ends_with(suffix); });
+}
+
+// A simulator leaves logs and tables beside its OVF files, under any name, and other quantities
+// beside the magnetization.
+void keep_fields_of_a_simulation(std::vector<fs::path>& files) {
+  if (std::ranges::none_of(files, is_ovf)) return;
+  std::erase_if(files, [](const fs::path& file) {
+    FormatReader* read = reader_for(file, "");
+    if (read == table_numbers && fs::is_regular_file(file)) {
+      read = reader_for(file, first_bytes(file, 64));
+    }
+    return read != ovf_numbers && read != numpy_numbers;
+  });
+  std::vector<fs::path> kept = files;
+  std::erase_if(kept, [](const fs::path& file) {
+    return is_ovf(file) && fs::is_regular_file(file) && holds_another_quantity(file);
+  });
+  if (std::ranges::any_of(kept, is_ovf)) files = std::move(kept);
 }
 
 }  // namespace
@@ -68,20 +114,16 @@ std::vector<fs::path> input_files(const fs::path& path) {
     if (!entry.is_directory() && may_hold_data(entry.path())) files.push_back(entry.path());
   }
   if (error) fail_to_read(path, error.value());
+  if (fs::exists(path / ".zarray") || fs::exists(path / ".zgroup") ||
+      fs::exists(path / "zarr.json")) {
+    throw InputError(path.string() + " is a Zarr store; save the array with numpy.save");
+  }
+  keep_fields_of_a_simulation(files);
   if (files.empty()) throw InputError(path.string() + " is a folder with no data files in it");
   std::sort(files.begin(), files.end(), [](const fs::path& a, const fs::path& b) {
     return strverscmp(a.c_str(), b.c_str()) < 0;
   });
   return files;
-}
-
-std::string bytes_at(const fs::path& file, std::int64_t offset, std::size_t most) {
-  std::ifstream in(file, std::ios::binary);
-  if (!in) fail_to_read(file, errno);
-  std::string bytes(most, '\0');
-  bytes.resize(
-      static_cast<std::size_t>(in.seekg(offset).read(bytes.data(), std::ssize(bytes)).gcount()));
-  return bytes;
 }
 
 FormatReader* reader_for(const fs::path& file, std::string_view start) {
@@ -94,8 +136,15 @@ NumberArray open_numbers(const fs::path& file, const Reading& reading) {
   if (fs::is_other(file, error)) {
     throw InputError(file.string() + " is a pipe or a device; save the data as a file first");
   }
-  const Format* format = format_of(file, bytes_at(file, 0, 64));
-  if (format == nullptr) return table_numbers(file, reading);
+  const std::string start = first_bytes(file, 1 << 14);
+  const Format* format = format_of(file, start);
+  if (format == nullptr) {
+    const std::string ports = plain_name(file.extension());  // ".s2p"
+    const bool is_named = ports.size() > 3 && ports.find_first_of("syzhg") == 1 &&
+                          ports.find_first_not_of("0123456789", 2) == ports.size() - 1 &&
+                          ports.ends_with('p');
+    return (is_named || is_touchstone(start) ? touchstone_numbers : table_numbers)(file, reading);
+  }
   if (format->read != nullptr && reading.columns.empty()) return format->read(file, reading);
   throw InputError(
       fmt::format("{} is {}; {}", file.string(), format->name,

@@ -15,12 +15,12 @@ NumberArray open_numbers(const fs::path& file, const Reading& reading);
 
 // The formats' readers, each in a file of its own. They throw InputError.
 using FormatReader = NumberArray(const fs::path& file, const Reading& reading);
-FormatReader numpy_numbers, ovf_numbers, table_numbers;
+FormatReader numpy_numbers, ovf_numbers, table_numbers, touchstone_numbers;
+
+// By the option line or the version that follows the first comments.
+bool is_touchstone(std::string_view start);
 
 // The reader of a file with this name and these first bytes; null if its format is refused.
 FormatReader* reader_for(const fs::path& file, std::string_view start);
-
-// Up to `most` bytes from `offset` on.
-std::string bytes_at(const fs::path& file, std::int64_t offset, std::size_t most);
 
 }  // namespace winding

@@ -5,8 +5,10 @@
 #include <initializer_list>
 #include <vector>
 
+#include "host/io/number_array.hpp"
 #include "host/io/table/cells.hpp"
 #include "host/system/text.hpp"
+#include "kernels/fields/kinds.hpp"
 #include "kernels/math/elementary.hpp"
 
 namespace winding {
@@ -55,6 +57,20 @@ bool counts_degrees(const std::string& text) {
          std::isdigit(static_cast<unsigned char>(text[last])) != 0;
 }
 
+std::string symbol_of(const std::string& name) {
+  std::string symbol = squeezed(name.substr(0, name.find_first_of("([/")));
+  for (const std::string_view unit : {"-nm", "-um", "-m", "deg", "rad"}) {
+    if (symbol.ends_with(unit)) symbol.resize(symbol.size() - unit.size());
+  }
+  std::erase(symbol, '-');
+  return symbol;
+}
+
+std::size_t place_of(std::span<const Name> names, const std::string& symbol) {
+  const auto found = std::ranges::find(names, symbol, &Name::symbol);
+  return found == names.end() ? SIZE_MAX : found - names.begin();
+}
+
 }  // namespace
 
 Name::Name(std::string_view name) : text(name) {
@@ -64,6 +80,7 @@ Name::Name(std::string_view name) : text(name) {
   const auto has = [&](std::initializer_list<std::string_view> wanted) {
     return std::ranges::find_first_of(words, wanted) != words.end();
   };
+  symbol = symbol_of(plain);
   plain = plain_name(plain);
   const bool is_title = counts_degrees(plain);
   std::erase_if(plain, [](char c) { return c == ' ' || c == '*'; });
@@ -98,6 +115,34 @@ Name::Name(std::string_view name) : text(name) {
   } else if (has({"index", "i", "j", "n"})) {
     role = Role::site;
   }
+  is_in_decibels = has({"db", "dbm", "logmag"});
+  is_magnitude = role == Role::unknown && !has({"field", "error", "err", "std"}) &&
+                 (is_in_decibels || plain.starts_with('|') ||
+                  has({"mag", "linmag", "magnitude", "amp", "amplitude", "abs", "modulus"}));
+}
+
+std::array<std::size_t, 3> along_axes(std::span<const Name> names, const std::string& stem) {
+  return {place_of(names, stem + 'x'), place_of(names, stem + 'y'), place_of(names, stem + 'z')};
+}
+
+std::vector<std::size_t> vector_among(std::span<const Name> names, const Meaning& flags) {
+  const KindFacts facts = facts_of(flags.kind.value_or(FieldKind::o3));
+  if ((flags.form != Form::unknown && flags.form != Form::vector) ||
+      facts.site != Site::unit_vector || facts.axes == 1) {
+    return {};
+  }
+  const int count = std::min(facts.channels, 3);
+  std::vector<std::size_t> places;
+  for (const char* stem : {"m", "s", "n", "spin"}) {
+    const std::array<std::size_t, 3> all = along_axes(names, stem);
+    const std::span<const std::size_t> wanted = std::span(all).first(count);
+    if (std::ranges::count(wanted, SIZE_MAX) > 0) continue;
+    if (!places.empty()) return {};
+    places.assign(wanted.begin(), wanted.end());
+  }
+  if (!places.empty() || count != 3) return places;
+  places = {place_of(names, "theta"), place_of(names, "phi")};
+  return std::ranges::count(places, SIZE_MAX) == 0 ? places : std::vector<std::size_t>();
 }
 
 }  // namespace winding

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <memory>
+#include <numeric>
 #include <utility>
 
 #include "host/io/table/cells.hpp"
@@ -37,14 +38,36 @@ Dimensions shape_of(const std::string& text) {
   return shape;
 }
 
+std::string axes_of(const std::string& text) {
+  std::string axes = squeezed(text);
+  std::erase(axes, ',');
+  for (const char axis : axes) {
+    if (std::ranges::count(std::string_view("nzyxc"), axis) == std::ranges::count(axes, axis))
+      continue;
+    throw InputError(
+        "--axes must name each axis once, from n (fields), z, y, x and c (components), as in "
+        "x,y,z,c; not " +
+        quoted_text(text));
+  }
+  return axes;
+}
+
+Dimensions without_ones(Dimensions shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
 }  // namespace
 
 Reading reading_of(const Settings& settings) {
   Reading reading{.columns = list_of(settings.columns),
                   .array = settings.array,
                   .shape = shape_of(settings.shape),
-                  .threads = settings.threads};
+                  .threads = settings.threads,
+                  .takes_magnitudes = settings.data.empty()};  // training sees phases alone
   Meaning& meaning = reading.meaning;
+  meaning.axes = axes_of(settings.axes);
+  if (settings.as == "polar") meaning.form = Form::polar;
   if (settings.as == "angle") meaning.form = Form::angle;
   if (settings.as == "pair") meaning.form = Form::pair;
   if (settings.as == "vector") meaning.form = Form::vector;
@@ -61,6 +84,11 @@ Reading reading_of(const Settings& settings) {
   return reading;
 }
 
+std::int64_t NumberArray::numbers_from(std::size_t axis) const {
+  return std::accumulate(shape.begin() + axis, shape.end(), std::int64_t{is_complex ? 2 : 1},
+                         std::multiplies());
+}
+
 void reshape(NumberArray& array, Dimensions shape) {
   std::int64_t count = 1;
   for (const std::int64_t extent : array.shape) count *= extent;
@@ -73,6 +101,21 @@ void reshape(NumberArray& array, Dimensions shape) {
                                  fmt::join(shape, ",")));
   }
   if (free != shape.end()) *free = rest;
+  const Dimensions before = without_ones(array.shape);
+  const Dimensions after = without_ones(shape);
+  if (!array.stated.axes.empty()) {
+    if (before == after) return;
+    if (array.stated.axes == "nzyxc" && std::count(&array.shape[1], &array.shape[4], 1) < 2) {
+      refuse_shape(array, "as (n, z, y, x, c) by its own account; leave out --shape");
+    }
+    array.stated.axes.clear();
+    array.series = {};
+  }
+  if (before != after && std::ranges::is_permutation(before, after)) {
+    refuse_shape(array, fmt::format("and to reshape it to {} would scramble it; name its axes in "
+                                    "the order stored, as in --axes x,y,z,c or --axes n,c,x,y",
+                                    dimensions_text(shape)));
+  }
   array.shape = std::move(shape);
 }
 

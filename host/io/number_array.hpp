@@ -13,11 +13,12 @@
 #include "host/io/numpy/npy.hpp"
 #include "host/runs/settings.hpp"
 #include "winding/arrays.hpp"
+#include "winding/series.hpp"
 
 namespace winding {
 
-// What a site's numbers are.
-enum class Form { unknown, angle, pair, vector };
+// What a site's numbers are. `polar` is a magnitude, then an angle.
+enum class Form { unknown, angle, pair, polar, vector };
 
 // What the flags, or a file's own names, say about its numbers.
 struct Meaning {
@@ -26,6 +27,8 @@ struct Meaning {
   std::optional<bool> open;    // the boundary
   std::optional<FieldKind> kind;
   std::optional<bool> components_last;
+  std::string axes;             // a letter of "nzyxc" for each, in the order stored; or empty
+  bool is_in_decibels = false;  // of magnitudes
 };
 
 // The settings of Group::input, parsed.
@@ -36,8 +39,12 @@ struct Reading {
   std::vector<std::string> columns;
   RingPer ring_per = RingPer::unknown;
   std::string array;
-  Dimensions shape;  // empty keeps the file's; one extent may be −1
-  int threads = 1;   // that parse text
+  Dimensions shape;              // empty keeps the file's; one extent may be −1
+  int threads = 1;               // that parse text
+  bool takes_magnitudes = true;  // that are named so, beside angles
+
+  // Whether flags say how the numbers are laid out, so that a table is only its rows and columns.
+  [[nodiscard]] bool has_layout() const { return !shape.empty() || !meaning.axes.empty(); }
 };
 
 // Throws InputError.
@@ -59,6 +66,11 @@ struct NumberArray {
   // The file's `charge`, one for each field; empty where it has none. Throws InputError.
   std::function<std::vector<double>()> labels;
   ReadAt read_at;  // empty unless the file holds the numbers just as memory does
+  FrameSeries series;
+  std::string remark;  // to end a description: ", in the plane (y, z)"
+
+  // The count of numbers within this axis and the faster ones.
+  [[nodiscard]] std::int64_t numbers_from(std::size_t axis) const;
 };
 
 // Throws InputError: "PLACE has shape (3, 4), FAULT".
@@ -71,7 +83,7 @@ NumberArray array_in_memory(std::string place, Dimensions shape,
 // The caller's own numbers, which are not copied. Throws InputError unless they fill their shape.
 NumberArray numbers_of(const ArrayView& view);
 
-// In C order. One extent may be −1. Throws InputError.
+// In C order. One extent may be −1. Throws InputError, also where that would scramble the sites.
 void reshape(NumberArray& array, Dimensions shape);
 
 }  // namespace winding

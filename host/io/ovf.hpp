@@ -1,29 +1,27 @@
 // OOMMF's vector field format, versions 1 and 2, on rectangular meshes.
 #pragma once
 
-#include <array>
 #include <span>
-#include <string>
 
 #include "host/io/formats.hpp"
 
 namespace winding {
 
-// Whether a file of this name is meant as OVF. ovf_numbers() gives the shape (z, y, x, 3).
+// Whether a file of this name is meant as OVF. ovf_numbers() gives the shape (n, z, y, x, 3), with
+// a frame for each segment.
 inline bool is_ovf(const fs::path& file) { return reader_for(file, "") == ovf_numbers; }
 
-// Where the cells lie, along x, y and z.
-struct OvfMesh {
-  std::string unit = "1";
-  std::array<double, 3> lowest{0, 0, 0};
-  std::array<double, 3> step{1, 1, 1};
+// Whether its header says that it holds a scalar, a magnetic field or a torque, as simulators save
+// beside the magnetization.
+bool holds_another_quantity(const fs::path& ovf);
+
+// The o3 fields of one input file.
+struct OvfFrames {
+  FrameSeries series;
+  std::span<const float> fields;
 };
 
-// The default mesh for a file of any other format.
-OvfMesh mesh_of(const fs::path& file);
-
-// OVF 2 with 4-byte values, atomically. Each o3 field of `fields` is a layer.
-void write_ovf(const fs::path& file, const OvfMesh& mesh, const Lattice& lattice,
-               std::span<const float> fields);
+// OVF 2 with 4-byte values, atomically: a segment for each frame, on that frame's own mesh.
+void write_ovf(const fs::path& file, const Lattice& lattice, std::span<const OvfFrames> parts);
 
 }  // namespace winding

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <limits>
 #include <type_traits>
 
 #include "host/engines/cpu/team.hpp"
@@ -14,13 +15,6 @@
 
 namespace winding {
 namespace {
-
-Meaning meaning_of(const Meaning& flags, const Meaning& stated) {
-  return {flags.form != Form::unknown ? flags.form : stated.form,
-          flags.turn ? flags.turn : stated.turn, flags.open ? flags.open : stated.open,
-          flags.kind ? flags.kind : stated.kind,
-          flags.components_last ? flags.components_last : stated.components_last};
-}
 
 std::string unit_name(double turn) {
   if (turn == 1) return "turns";
@@ -142,16 +136,31 @@ bool read_unit_vectors(const ReadAt& read, std::int64_t start, const FieldAxes& 
   return fits;
 }
 
+// The steps along rows of `width` that are about 2, less those that are about 1.
+template <typename Number>
+std::int64_t excess_of_double_jumps(std::span<Number> angles, int width, bool open) {
+  std::int64_t excess = 0;
+  for (std::size_t row = 0; row < angles.size(); row += width) {
+    for (int x = open ? 1 : 0; x < width; ++x) {
+      const double step = std::abs(angles[row + x] - angles[row + (x > 0 ? x : width) - 1]);
+      excess += step >= 1.6 ? 1 : std::abs(step - 1) <= 0.25 ? -1 : 0;
+    }
+  }
+  return excess;
+}
+
 }  // namespace
 
-Decoder::Decoder(const NumberArray& array, const Reading& reading)
+Decoder::Decoder(NumberArray& array, const Reading& reading)
     : place_(array.place),
       is_complex_(array.is_complex),
-      fits_float_(array.fits_float),
       is_boundary_guessed_(!reading.meaning.open && !array.stated.open),
       threads_(reading.threads),
-      turn_(meaning_of(reading.meaning, array.stated).turn),
-      axes_(axes_of(array, meaning_of(reading.meaning, array.stated))),
+      is_in_decibels_(array.stated.is_in_decibels),
+      axes_(axes_of(array, reading.meaning)),
+      fits_float_(array.fits_float),
+      remark_(array.remark),
+      series_(std::make_shared<FrameSeries>(std::move(array.series))),
       unseen_(axes_.count * axes_.lattice.sites()) {}
 
 FieldSet Decoder::fields() const {
@@ -159,18 +168,47 @@ FieldSet Decoder::fields() const {
   const bool is_complex_vector = facts_of(lattice.kind).site == Site::complex_vector;
   const std::string shape = axes_text(
       axes_.order, std::to_string(is_complex_vector ? lattice.components() : lattice.channels));
+  const std::string angles = "angles in " + unit_name(axes_.turn.value_or(2 * kPi));
+  const std::string form = axes_.are_angles()     ? angles
+                           : axes_.is_polar       ? "magnitudes and " + angles
+                           : has_links(axes_)     ? "link angles (" + shape + ")"
+                           : is_complex_vector    ? "complex vectors (" + shape + ")"
+                           : lattice.channels > 2 ? "vectors (" + shape + ")"
+                           : is_complex_          ? "complex numbers"
+                                                  : "pairs (Re, Im)";
   return {lattice.kind,
           axes_.count,
           Shape{lattice.channels, lattice.height, lattice.width, lattice.depth},
           lattice.open,
-          axes_.are_angles()     ? "angles in " + unit_name(turn_.value_or(2 * kPi))
-          : has_links(axes_)     ? "link angles (" + shape + ")"
-          : is_complex_vector    ? "complex vectors (" + shape + ")"
-          : lattice.channels > 2 ? "vectors (" + shape + ")"
-          : is_complex_          ? "complex numbers"
-                                 : "pairs (Re, Im)",
+          form + remark_,
           is_boundary_guessed_,
-          axes_.are_angles() && !turn_};
+          (axes_.are_angles() || axes_.is_polar) && !axes_.turn,
+          series_};
+}
+
+// Magnitudes are in decibels if the file says so, or if a field has a negative one.
+template <typename Number>
+void Decoder::decode_polar(std::span<Number> pairs, std::span<float> fields) {
+  const auto sites = static_cast<int>(axes_.lattice.sites());
+  std::vector<Number> angles(sites);
+  std::vector<double> magnitudes(sites);
+  for (std::size_t at = 0; at < fields.size(); at += 2 * sites) {
+    for (int i = 0; i < sites; ++i) {
+      magnitudes[i] = pairs[at + 2 * i];
+      angles[i] = pairs[at + 2 * i + 1];
+    }
+    cpu::decode_rings(angles.data(), {1, sites}, cpu::RingOrder::angles,
+                      axes_.turn.value_or(2 * kPi), &fields[at]);
+    if (!axes_.turn) check_angles(std::span(angles));
+    if (is_in_decibels_ || std::ranges::any_of(magnitudes, [](double size) { return size < 0; })) {
+      for (double& size : magnitudes) size = std::pow(10, size / 20);
+    }
+    double largest = std::numeric_limits<double>::min();
+    for (const double size : magnitudes)
+      largest = std::isfinite(size) ? std::max(largest, size) : largest;
+    for (int i = 0; i < 2 * sites; ++i)
+      fields[at + i] *= static_cast<float>(magnitudes[i % sites] / largest);
+  }
 }
 
 template <typename Number>
@@ -178,19 +216,22 @@ void Decoder::decode(std::span<Number> numbers, std::span<float> fields) {
   const Lattice& lattice = axes_.lattice;
   const auto sites = static_cast<int>(lattice.sites());
   const bool channels_last = axes_.order.ends_with('c');
-  const double turn = turn_.value_or(2 * kPi);
-  if (axes_.are_angles() || is_ring(axes_)) {
+  const double turn = axes_.turn.value_or(2 * kPi);
+  if (axes_.is_polar) {
+    decode_polar(numbers, fields);
+    if (!is_ring(axes_)) normalize_fields(cpu_workers(1), lattice, fields);
+  } else if (axes_.are_angles() || is_ring(axes_)) {
     using enum cpu::RingOrder;
     cpu::decode_rings(numbers.data(), {std::ssize(fields) / lattice.size(), sites},
                       axes_.are_angles() ? angles
                       : channels_last    ? pairs
                                          : planes,
                       turn, fields.data());
-    if (axes_.are_angles() && !turn_) check_angles(numbers);
+    if (axes_.are_angles() && !axes_.turn) check_angles(numbers);
   } else if (has_links(axes_)) {
     for (std::size_t at = 0; at < fields.size(); at += lattice.size()) {
       const double largest = gather_links(&numbers[at], axes_, turn, &fields[at]);
-      if (!turn_) check_links(&fields[at], largest);
+      if (!axes_.turn) check_links(&fields[at], largest);
     }
   } else {
     const bool in_order = is_in_order(axes_);
@@ -210,7 +251,7 @@ void Decoder::decode(NumberSpan numbers, std::span<float> fields) {
 
 bool Decoder::decode_in_pieces(const ReadAt& read, std::int64_t first,
                                std::span<float> field) const {
-  if (is_ring(axes_) || has_links(axes_) || !is_in_order(axes_)) return false;
+  if (is_ring(axes_) || axes_.is_polar || has_links(axes_) || !is_in_order(axes_)) return false;
   return fits_float_ ? read_unit_vectors<float>(read, first, axes_, threads_, field.data())
                      : read_unit_vectors<double>(read, first, axes_, threads_, field.data());
 }
@@ -234,15 +275,21 @@ void Decoder::check_angles(std::span<Number> angles) {
   seen_.half_jumps += found.half_jumps;
   seen_.double_jumps += found.double_jumps;
   unseen_ -= std::ssize(angles);
-  if (unseen_ > 0 || seen_.beyond_one > 0) return;
-  if (seen_.double_jumps > seen_.jumps) {
-    throw InputError(place_ +
-                     " has angles that all lie within ±1 and jump by about 2, so they are "
-                     "probably in units of π; say --unit pi, or --unit rad if they are radians");
+  if (wraps_of_pi_ &&
+      std::ranges::any_of(angles, [](Number a) { return a < -0.001 || a > 2.001; })) {
+    wraps_of_pi_.reset();
+  }
+  if (wraps_of_pi_) *wraps_of_pi_ += excess_of_double_jumps(angles, width, axes_.lattice.open);
+  if (unseen_ > 0) return;
+  if (seen_.beyond_one > 0 ? wraps_of_pi_ > 0 : seen_.double_jumps > seen_.jumps) {
+    throw InputError(
+        place_ +
+        " has angles that all lie within ±1 or 0 to 2, and jump by about 2, so they are "
+        "probably in units of π; say --unit pi, or --unit rad if they are radians");
   }
   // Noise on small radians reaches 1 far more rarely than it reaches ½. Wrapped turns do not.
   constexpr std::int64_t kNoiseRatio = 50;
-  if (seen_.jumps * kNoiseRatio > seen_.half_jumps) {
+  if (seen_.beyond_one == 0 && seen_.jumps * kNoiseRatio > seen_.half_jumps) {
     throw InputError(place_ +
                      " has angles that all lie within ±1 and jump by about 1, so they are "
                      "probably turns; say --unit turn, or --unit rad if they are radians");
@@ -258,20 +305,26 @@ void Decoder::check_links(const float* links, double largest) const {
                     "deg, or --unit rad if they are unwrapped radians",
                     place_, largest));
   }
-  if (largest > 1.001) return;
-  // Small radians give more plaquettes near ½ than near 1. Wrapped turns do not.
+  if (largest > 2.001) return;
+  // Small radians give more plaquettes near ½ than near 1, and near 1 than near 2. Wrapped turns do
+  // not, and nor do units of π.
   const std::int64_t width = axes_.lattice.width;
   const float* along_y = links + axes_.lattice.sites();
-  std::int64_t excess = 0;
+  std::array<std::int64_t, 3> near{};  // ½, 1 and 2
   for (std::int64_t i = 0; i < (axes_.lattice.height - 1) * width; ++i) {
     if (i % width == width - 1) continue;
     const float sum = std::abs(links[i] + along_y[i + 1] - links[i + width] - along_y[i]);
-    excess += std::abs(sum - 1) < 0.15F ? 1 : std::abs(sum - 0.5F) < 0.15F ? -1 : 0;
+    for (int k = 0; k < 3; ++k) near.at(k) += std::abs(sum - 0.5F * (1 << k)) < 0.15F ? 1 : 0;
   }
-  if (excess > 3) {
+  if (largest <= 1.001 && near[1] > near[0] + 3) {
     throw InputError(place_ +
                      " has angles that all lie within ±1 and plaquettes of about 1, so they "
                      "are probably turns; say --unit turn, or --unit rad if they are radians");
+  }
+  if (near[2] > near[1] + 3) {
+    throw InputError(place_ +
+                     " has angles that all lie within ±2 and plaquettes of about 2, so they are "
+                     "probably in units of π; say --unit pi, or --unit rad if they are radians");
   }
 }
 

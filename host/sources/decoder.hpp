@@ -21,6 +21,7 @@ struct FieldSet {
   std::string description;           // "angles in degrees"
   bool is_boundary_guessed = false;  // neither a flag nor the file states it
   bool is_unit_guessed = false;      // of angles
+  std::shared_ptr<const FrameSeries> series;
 
   [[nodiscard]] Guesses guesses() const { return {is_boundary_guessed, is_unit_guessed}; }
   [[nodiscard]] Lattice lattice() const {
@@ -33,7 +34,8 @@ struct FieldSet {
 class Decoder {
  public:
   // Throws InputError, naming the flag that settles it, where no reading fits or two do.
-  Decoder(const NumberArray& array, const Reading& reading);
+  // It may change how `array` is read.
+  Decoder(NumberArray& array, const Reading& reading);
 
   [[nodiscard]] FieldSet fields() const;
   [[nodiscard]] std::int64_t numbers_per_field() const { return axes_.numbers_per_field(); }
@@ -50,20 +52,25 @@ class Decoder {
   template <typename Number>
   void decode(std::span<Number> numbers, std::span<float> fields);
   template <typename Number>
+  void decode_polar(std::span<Number> pairs, std::span<float> fields);
+  template <typename Number>
   void check_angles(std::span<Number> angles);
   void check_links(const float* links, double largest) const;
 
   std::string place_;
   bool is_complex_;
-  bool fits_float_;
   bool is_boundary_guessed_;
   int threads_;
-  std::optional<double> turn_;  // as stated
+  bool is_in_decibels_;
   FieldAxes axes_;
+  bool fits_float_;
+  std::string remark_;
+  std::shared_ptr<const FrameSeries> series_;
 
   std::mutex mutex_;
   cpu::AngleCounts seen_;
-  std::int64_t unseen_;  // angles
+  std::optional<std::int64_t> wraps_of_pi_ = 0;  // empty once an angle lies outside 0 to 2
+  std::int64_t unseen_;                          // angles
 };
 
 }  // namespace winding

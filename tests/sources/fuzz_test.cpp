@@ -49,7 +49,8 @@ class Fuzz : public InScratchFolder {
     std::vector<Reading> readings(3);
     for (const char* flags :
          {"as = 'pair'", "as = 'angle'\nunit = 'deg'", "columns = '2,1'", "shape = '-1,3'",
-          "ring-per = 'column'", "boundary = 'open'", "field = 'cpn'", "field = 'u1'"}) {
+          "ring-per = 'column'", "boundary = 'open'", "field = 'cpn'", "field = 'u1'",
+          "axes = 'x,y,c'", "axes = 'x,n'", "as = 'polar'"}) {
       readings.push_back(reading_with(flags));
     }
     std::mt19937 random(1);
@@ -83,6 +84,17 @@ TEST_F(Fuzz, DamagedTablesAreReadOrRefusedByName) {
         "f\tphase\nHz\tdeg\n1\t\t2\n2\t3\n3\t4\n4\t5\n"});
 }
 
+TEST_F(Fuzz, DamagedGridsAndNetworksAreReadOrRefusedByName) {
+  fuzz(
+      {"# t x y mx my mz\n0 0 0 0 0 1\n0 1 0 0 1 1\n0 0 1 1 0 1\n0 1 1 0 0 1\n"
+       "2 0 0 0 0 1\n2 1 0 0 1 1\n2 0 1 1 0 1\n2 1 1 0 0 1\n",
+       "5\nx,y,theta,phi\n0,0,0,0\n1,0,2,1\n0,1,3,2\n1,1,1,3\n2,1,1,3\n",
+       "f,mag (dB),phase\n1,-3,0\n2,-4,2\n3,-30,4\n",
+       "! a\n# GHz S MA R 50\n1 0.5 0\n2 0.5 120\n3 0.5 240 ! b\n",
+       "[Version] 2.0\n# Hz S RI R 50\n[Number of Ports] 1\n[Number of Frequencies] 3\n"
+       "[Network Data]\n1 1 0\n2 0 1\n3 -1\n-1\n[End]\n"});
+}
+
 TEST_F(Fuzz, DamagedArraysAreReadOrRefusedByName) {
   const std::vector<double> numbers{0, 2, 4, 1, 1, 0, 3, 2, 1, 0, 5, 6,
                                     2, 2, 1, 3, 4, 5, 1, 0, 2, 6, 1, 1};
@@ -97,7 +109,9 @@ TEST_F(Fuzz, DamagedArraysAreReadOrRefusedByName) {
 TEST_F(Fuzz, DamagedPlanesAreReadOrRefusedByName) {
   const Fields field = random_fields({FieldKind::o3, 3, 2, 4}, 2, true);
   const std::string numbers = bytes_of<double>(channels_last(field));
-  fuzz({ovf_bytes(field, 2, "Text"), ovf_bytes(field, 2, "Binary 8", "# valuedim: 3\n"),
+  fuzz({ovf_bytes(field, 2, "Text") + ovf_bytes(field, 2, "Binary 4"),
+        ovf_bytes(field, 2, "CSV", "# ystepsize: -1\n"),
+        ovf_bytes(field, 2, "Binary 8", "# valuedim: 3\n"),
         ovf_bytes(field, 1, "Binary 4", "# valuemultiplier: -1\n"),
         npy_bytes("<f8", {4, 4, 3}, numbers), npy_bytes("<c16", {2, 4, 3}, numbers),
         npy_bytes("<f8", {2, 4, 3, 2}, numbers)});

@@ -1,6 +1,5 @@
 // Two-dimensional fields in OVF files, arrays and tables.
 #include "host/io/ovf.hpp"
-#include "host/sources/load_fields.hpp"
 #include "tests/support/ovf_files.hpp"
 #include "tests/support/reading.hpp"
 
@@ -8,29 +7,6 @@ namespace winding::test {
 namespace {
 
 using PlaneFiles = InScratchFolder;
-
-testing::AssertionResult reads_as(const std::string& bytes, const Fields& wanted,
-                                  const std::string& flags = "") {
-  save("input", bytes);
-  FieldReader reader("input", reading_with(flags));
-  LoadedFields loaded = load_fields(reader);
-  const FieldGroup& group = only_group(loaded);
-  const double difference = largest_difference(group.samples.values, wanted.values);
-  if (group.lattice == wanted.lattice && difference < 2e-6) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << input_summary(reader.files()) << ", off by " << difference;
-}
-
-testing::AssertionResult is_refused_with(const std::string& bytes, const std::string& words,
-                                         const std::string& flags = "") {
-  save("input", bytes);
-  return is_refused("input", words, flags);
-}
-
-std::string replaced(std::string text, const std::string& old, const std::string& now) {
-  for (auto at = text.find(old); at != std::string::npos; at = text.find(old, at + now.size()))
-    text.replace(at, old.size(), now);
-  return text;
-}
 
 Fields open_layers() {
   Fields layers = two_layers();
@@ -71,7 +47,7 @@ TEST_F(PlaneFiles, DamagedOvfIsRefusedWithItsCause) {
     EXPECT_TRUE(is_refused_with(replaced(good, "znodes: 2", "znodes: 20000000"), "promises"));
     EXPECT_TRUE(is_refused_with(replaced(good, "ynodes: 10", "ynodes: 1e300"), "ynodes"));
     EXPECT_TRUE(is_refused_with(replaced(good, "# ynodes: 10\n", ""), "no ynodes"));
-    EXPECT_TRUE(is_refused_with(good + good, "one segment"));
+    EXPECT_TRUE(is_refused_with(replaced(good, "count: 1", "count: 2"), "1 segment"));
   }
   const auto with = [](const char* line) { return ovf_bytes(two_layers(), 2, "Text", line); };
   EXPECT_TRUE(is_refused_with(with("# valuedim: 1\n"), "valuedim 1"));
@@ -86,7 +62,8 @@ TEST_F(PlaneFiles, DamagedOvfIsRefusedWithItsCause) {
 TEST_F(PlaneFiles, WrittenOvfReadsBackOnTheSameMesh) {
   const Fields layers = open_layers();
   save("in.ovf", ovf_bytes(layers, 1, "Text"));
-  write_ovf("out.ovf", mesh_of("in.ovf"), layers.lattice, layers.values);
+  const OvfFrames frames{*FieldReader("in.ovf", {}).files().front().fields.series, layers.values};
+  write_ovf("out.ovf", layers.lattice, {&frames, 1});
   const std::string bytes = read_file("out.ovf");
   EXPECT_TRUE(reads_as(bytes, layers));
   EXPECT_TRUE(contains(bytes, "# xmin: -7\n# xmax: 28\n# xbase: -5.75\n# xstepsize: 2.5\n"));
@@ -176,7 +153,7 @@ TEST_F(PlaneFiles, TablesTakeTheirLatticeFromTheShape) {
   }
   EXPECT_TRUE(reads_as(rows, field, "columns = '3,4,5'\nshape = '10,14,3'"));
   EXPECT_TRUE(reads_as("x,y,Mx (A/m),My (A/m),Mz (A/m)\n" + rows, field, "shape = '10,14,3'"));
-  EXPECT_TRUE(is_refused_with("x,y,m_x,m_y,m_z\n" + rows, "--shape"));
+  EXPECT_TRUE(is_refused_with("a,b,m_x,m_y,m_z\n" + rows, "--shape"));
   EXPECT_TRUE(is_refused_with(rows, "--shape", "columns = '3,4,5'"));
 }
 

@@ -20,14 +20,14 @@ inline std::vector<double> channels_last(const Fields& fields) {
   return numbers;
 }
 
-// `form` is "Text", "Binary 4" or "Binary 8". The values are in A/m.
+// `form` is "Text", "CSV", "Binary 4" or "Binary 8". The values are in A/m.
 inline std::string ovf_bytes(const Fields& fields, int version, const std::string& form,
                              const std::string& more = "") {
   std::vector<double> numbers = channels_last(fields);
   std::string data;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     numbers[i] *= 8e5;
-    data += std::to_string(numbers[i]) + (i % 3 == 2 ? "\n" : " ");
+    data += std::to_string(numbers[i]) + (i % 3 == 2 ? "\n" : form == "CSV" ? ", " : " ");
   }
   numbers.insert(numbers.begin(), form == "Binary 4" ? 1234567.0 : 123456789012345.0);
   if (form == "Binary 4") data = bytes_of<float>(numbers, version == 1);

@@ -6,6 +6,7 @@
 #include "winding/arrays.hpp"
 #include "winding/errors.hpp"
 #include "winding/options.hpp"
+#include "winding/series.hpp"
 
 #pragma GCC visibility push(default)
 namespace winding {
@@ -25,6 +26,7 @@ struct InputSummary {
   struct File {
     std::filesystem::path path;  // empty for an array
     std::int64_t first = 0;      // the number of its first field
+    std::shared_ptr<const FrameSeries> series;
   };
   std::vector<File> files;
   std::int64_t count = 0;

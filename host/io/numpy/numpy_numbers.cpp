@@ -10,8 +10,11 @@
 #include <memory>
 
 #include "host/io/formats.hpp"
+#include "host/io/grid.hpp"
 #include "host/io/names.hpp"
 #include "host/io/numpy/array_reader.hpp"
+#include "host/io/rearrange.hpp"
+#include "host/io/table/cells.hpp"
 #include "host/system/text.hpp"
 #include "winding/errors.hpp"
 
@@ -66,23 +69,117 @@ NumberArray one_array(const ArrayReader& file, const std::string& name) {
           .read_at = direct_reader(file, header)};
 }
 
-NumberArray two_parts(const ArrayReader& file, const std::string& re, const std::string& im) {
-  const NumberArray real = one_array(file, re);
-  const NumberArray imaginary = one_array(file, im);
-  NumberArray both{fmt::format("{}, arrays {} and {}", file.path().string(), re, im), real.shape,
-                   true};
-  if (real.shape != imaginary.shape || real.is_complex || imaginary.is_complex) {
-    throw InputError(both.place + " are not two real arrays of one shape; pick one with --array");
+// Of an array that may lie beside the fields; (−1) unless it is there and holds real numbers.
+Dimensions real_shape(const ArrayReader& file, const std::string& name) {
+  try {
+    if (!file.has(name)) return {-1};
+    const NpyHeader header = file.header(name);
+    return header.type.find_first_of("fiu") == 1 ? header.shape : Dimensions{-1};
+  } catch (const InputError&) {
+    return {-1};  // such as pickled notes
   }
-  both.read = [real, imaginary, part = std::vector<double>()](NumberSpan target) mutable {
-    const std::span<double> numbers = std::get<std::span<double>>(target);
-    part.resize(numbers.size() / 2);
-    for (const std::size_t offset : {0, 1}) {
-      (offset == 0 ? real : imaginary).read(std::span(part));
-      for (std::size_t i = 0; i < part.size(); ++i) numbers[2 * i + offset] = part[i];
-    }
-  };
+}
+
+NumberArray several_arrays(const ArrayReader& file, const std::vector<std::string>& names) {
+  std::vector<NumberArray> parts;
+  for (const std::string& name : names) parts.push_back(one_array(file, name));
+  return stacked(fmt::format("{}, arrays {}", file.path().string(), fmt::join(names, " and ")),
+                 std::move(parts));
+}
+
+NumberArray two_parts(const ArrayReader& file, const std::string& re, const std::string& im) {
+  NumberArray both = several_arrays(file, {re, im});
+  both.shape.pop_back();
+  both.is_complex = true;
+  both.stated = {};
   return both;
+}
+
+// The arrays x, y and z beside a vector's components may give each site's position, as from
+// numpy.meshgrid, or the coordinates along each axis of a plane.
+Positions positions_in(const ArrayReader& file, const Dimensions& shape) {
+  Positions positions;
+  const auto shape_of = std::bind_front(real_shape, std::cref(file));
+  for (std::size_t i = 0; i < 3; ++i) {
+    const std::string name(1, "xyz"[i]);
+    if (shape_of(name) == shape) positions.at(i) = file.read<double>(name).values;
+  }
+  if (shape.size() != 2 || shape_of("x").size() != 1 || shape_of("y").size() != 1) return positions;
+  const bool is_x_first = shape_of("x")[0] != shape[1];
+  if (Dimensions{shape_of("y")[0], shape_of("x")[0]} !=
+      (is_x_first ? Dimensions{shape[1], shape[0]} : shape)) {
+    return positions;
+  }
+  const std::vector<double> x = file.read<double>("x").values;
+  const std::vector<double> y = file.read<double>("y").values;
+  for (std::int64_t site = 0; site < shape[0] * shape[1]; ++site) {
+    positions[0].push_back(x[is_x_first ? site / shape[1] : site % shape[1]]);
+    positions[1].push_back(y[is_x_first ? site % shape[1] : site / shape[1]]);
+  }
+  return positions;
+}
+
+// Vectors stay in their own order where no positions make a grid of them.
+NumberArray placed(NumberArray array, const ArrayReader& file, const Reading& reading) {
+  if (reading.has_layout() || array.is_complex || array.shape.size() < 2) return array;
+  const Positions positions = positions_in(file, {array.shape.begin(), array.shape.end() - 1});
+  if (!positions[0].empty() && !positions[1].empty()) put_on_grid(array, positions);
+  return array;
+}
+
+// From an array for each component, or for each polar angle.
+NumberArray vectors_from(const ArrayReader& file, const std::vector<std::string>& names,
+                         const Reading& reading) {
+  NumberArray array = several_arrays(file, names);
+  if (Name(names[0]).role == Role::angle && names.size() == 2) {
+    make_polar_vectors(array, reading.meaning.turn ? reading.meaning.turn : Name(names[0]).turn,
+                       !reading.array.empty());
+  }
+  array.stated.form = Form::vector;
+  return std::ranges::count(names, "x") > 0 ? array : placed(std::move(array), file, reading);
+}
+
+NumberArray polar_from(const ArrayReader& file, const Name& magnitude, const Name& angle) {
+  NumberArray both = several_arrays(file, {magnitude.text, angle.text});
+  both.stated.form = Form::polar;
+  both.stated.turn = angle.turn;
+  both.stated.is_in_decibels = magnitude.is_in_decibels;
+  return both;
+}
+
+// Those that --array picks, where there are several.
+NumberArray picked_arrays(const ArrayReader& file, const Reading& reading) {
+  const Cells cells = cells_of(reading.array, ',');
+  const std::vector<std::string> picked(cells.begin(), cells.end());
+  if (picked.size() == 1) return one_array(file, reading.array);
+  if (picked.size() > 2) return vectors_from(file, picked, reading);
+  const Name first(picked[0]);
+  const Name second(picked[1]);
+  const Form form = reading.meaning.form;
+  if (form == Form::pair) return two_parts(file, first.text, second.text);
+  if (second.is_magnitude && first.role == Role::angle) return polar_from(file, second, first);
+  if (form == Form::polar || (first.is_magnitude && second.role == Role::angle)) {
+    return polar_from(file, first, second);
+  }
+  return first.role == Role::angle && second.role == Role::angle
+             ? vectors_from(file, picked, reading)
+             : two_parts(file, first.text, second.text);
+}
+
+// With what the arrays beside it say: the positions of vectors, or the magnitudes of angles.
+NumberArray completed(const ArrayReader& file, const std::string& name, std::span<const Name> names,
+                      const Reading& reading) {
+  NumberArray array = one_array(file, name);
+  if (array.stated.form != Form::angle) {
+    const bool are_vectors = !array.shape.empty() && array.shape.back() == 3;
+    return are_vectors ? placed(std::move(array), file, reading) : array;
+  }
+  const auto magnitude = std::ranges::find_if(names, &Name::is_magnitude);
+  const bool has_magnitudes = reading.takes_magnitudes && reading.shape.empty() &&
+                              reading.meaning.form == Form::unknown &&
+                              std::ranges::count_if(names, &Name::is_magnitude) == 1 &&
+                              real_shape(file, magnitude->text) == array.shape;
+  return has_magnitudes ? polar_from(file, *magnitude, Name(name)) : array;
 }
 
 // A name is weak evidence: `x` may be the sites' positions, or Re beside `y`, and `phi` may be the
@@ -108,14 +205,20 @@ NumberArray chosen_array(const ArrayReader& file, const Reading& reading) {
   const std::vector<std::string> names = file.names();
   if (names.empty()) {
     throw InputError(file.path().string() +
-                     " is a zip archive with no NumPy arrays; save a spreadsheet as CSV");
+                     " is a zip archive with no NumPy arrays; save a spreadsheet as CSV, and a "
+                     "tensor with numpy.save");
   }
   if (file.has("")) return one_array(file, "");
-  if (const std::size_t comma = reading.array.find(',');
-      comma != std::string::npos && !file.has(reading.array)) {
-    return two_parts(file, reading.array.substr(0, comma), reading.array.substr(comma + 1));
+  const std::vector<Name> meanings(names.begin(), names.end());
+  if (file.has(reading.array)) return completed(file, reading.array, meanings, reading);
+  if (!reading.array.empty()) return picked_arrays(file, reading);
+  const bool x_holds_fields = file.has("x") && file.header("x").shape.size() > 2 && !file.has("y");
+  std::vector<std::string> parts;
+  for (const std::size_t i : vector_among(meanings, reading.meaning)) parts.push_back(names[i]);
+  if (!parts.empty() && !x_holds_fields &&
+      (file.header(parts[0]).shape.size() > 1 || file.has("y") || reading.has_layout())) {
+    return vectors_from(file, parts, reading);
   }
-  if (!reading.array.empty()) return one_array(file, reading.array);
   std::vector<std::string> others;
   std::vector<std::string> angles;
   std::vector<std::string> re;
@@ -140,7 +243,8 @@ NumberArray chosen_array(const ArrayReader& file, const Reading& reading) {
   } else if (others.size() == 1 && named == 0) {
     chosen = others.front();
   }
-  if (!chosen.empty() && !has_rival(file, chosen, others)) return one_array(file, chosen);
+  if (!chosen.empty() && !has_rival(file, chosen, others))
+    return completed(file, chosen, meanings, reading);
   throw InputError(fmt::format(
       "{} holds the arrays [{}]; name the one to read with --array, or two with --array RE,IM",
       file.path().string(), fmt::join(names, ", ")));
@@ -151,6 +255,21 @@ std::string word_in(const ArrayReader& file, const std::string& name) {
   if (!file.has(name)) return "";
   const NpyHeader header = file.header(name);
   return header.kind == 'U' && header.shape.empty() ? file.read_text(name) : "";
+}
+
+// As `smooth` writes them: each field's time, and its layer where a frame has several.
+FrameSeries series_in(const ArrayReader& file, std::int64_t count) {
+  const auto has = [&](const char* name) { return real_shape(file, name) == Dimensions{count}; };
+  if (!has("time") && !has("layer")) return {};
+  FrameSeries series{.layers = 1};
+  if (has("layer")) {
+    const auto starts = std::ranges::count(file.read<double>("layer").values, 0);
+    if (starts > 0 && count % starts == 0) series.layers = count / starts;
+  }
+  const std::vector<double> times =
+      has("time") ? file.read<double>("time").values : std::vector<double>();
+  for (std::size_t i = 0; i < times.size(); i += series.layers) series.times.push_back(times[i]);
+  return series;
 }
 
 }  // namespace
@@ -167,6 +286,7 @@ NumberArray numpy_numbers(const fs::path& path, const Reading& reading) {
     }
     if (array.stated.kind == FieldKind::u1) array.stated.turn = 2 * kPi;
   }
+  if (!array.shape.empty() && reading.shape.empty()) array.series = series_in(file, array.shape[0]);
   if (file.has("charge")) array.labels = [file] { return file.read<double>("charge").values; };
   return array;
 }

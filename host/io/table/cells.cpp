@@ -79,7 +79,9 @@ TableText::TableText(const fs::path& path) : source_(path.string()) {
   }
   constexpr std::size_t kGlance = 1 << 16;
   if (text_.substr(0, kGlance).find('\0') != kNowhere) {
-    throw InputError(source_ + " is neither a text table nor a NumPy .npy or .npz file");
+    throw InputError(source_ +
+                     " is neither a text table nor a NumPy or OVF file; load it with its own "
+                     "program's library, or numpy.fromfile, and save the array with numpy.save");
   }
   if (text_.starts_with("\uFEFF")) text_.remove_prefix(3);
   if (text_.ends_with('\x1A')) text_.remove_suffix(1);  // DOS's end of file

@@ -23,13 +23,138 @@ class Chooser {
   Chooser(const TableLayout& layout, const Reading& reading, const std::string& source)
       : layout_(layout), reading_(reading), source_(source), form_(reading.meaning.form) {}
 
-  [[nodiscard]] ColumnChoice choose() const {
-    if (reading_.columns.empty() && form_ != Form::angle && form_ != Form::pair) {
-      if (Columns vector = by_axes(); vector.size() == 3) {
-        return {std::move(vector), Rows::sites, {Form::vector}};
-      }
+  [[nodiscard]] std::optional<ColumnChoice> choose_grid() const {
+    const std::optional<FieldKind> kind = reading_.meaning.kind;
+    if ((kind && facts_of(*kind).axes == 1) || reading_.ring_per != Reading::RingPer::unknown ||
+        (!reading_.shape.empty() && !reading_.meaning.axes.empty())) {
+      return std::nullopt;
     }
-    ColumnChoice choice{reading_.columns.empty() ? by_names() : by_flag()};
+    Columns positions = named_positions();
+    // With no header, --columns may give them before the vector.
+    const std::size_t given = reading_.columns.size();
+    if (layout_.names.empty() && !reading_.has_layout() && (given == 5 || given == 6)) {
+      const Columns all = by_flag();
+      positions = {all[0], all[1], given == 6 ? all[2] : kNone, kNone};
+    }
+    if (positions.empty()) return std::nullopt;
+    std::optional<ColumnChoice> choice = named_vector(positions);
+    if (!choice) {
+      choice = of_columns(without(reading_.columns.empty() ? by_names() : by_flag(), positions));
+      Columns& columns = choice->columns;
+      const bool is_vector = columns.size() == 3 && (given > 0 || has_axes(columns));
+      const bool is_pair = columns.size() == 2 && (has_parts(columns) || has_axes(columns));
+      const bool is_angle = columns.size() == 1 && name(columns[0]).role == Role::angle;
+      // A ring may lie on a plane too, and with --shape it stays one.
+      const bool is_phase = reading_.shape.empty() && (is_pair || is_angle);
+      if (columns.empty() || !(is_vector || is_phase || kind || form_ == Form::vector)) {
+        return std::nullopt;
+      }
+      choice->stated.form = is_vector ? Form::vector : is_pair ? Form::pair : Form::unknown;
+      add_magnitudes(*choice);
+    }
+    choice->ring = choice->site = choice->label = std::nullopt;
+    choice->positions = std::move(positions);
+    return choice;
+  }
+
+  [[nodiscard]] ColumnChoice choose() const {
+    if (std::optional<ColumnChoice> vector = named_vector({})) return *vector;
+    ColumnChoice choice = of_columns(reading_.columns.empty() ? by_names() : by_flag());
+    if (!reading_.has_layout()) {
+      add_magnitudes(choice);
+      if (choice.stated.form == Form::polar) return choice;
+      std::tie(choice.rows, choice.stated.form) =
+          arrangement(choice.columns, choice.site.has_value());
+    } else if (has_parts(choice.columns)) {
+      choice.stated.form = Form::pair;
+    }
+    return choice;
+  }
+
+ private:
+  static constexpr std::size_t kNone = SIZE_MAX;
+
+  static Columns without(Columns columns, const Columns& others) {
+    std::erase_if(columns, [&](std::size_t c) { return std::ranges::count(others, c) > 0; });
+    return columns;
+  }
+
+  // As ColumnChoice::positions. At least two of x, y and z must be there.
+  [[nodiscard]] Columns named_positions() const {
+    for (const char* stem : {"", "r", "pos", "i", "k"}) {
+      Columns found;
+      for (const std::size_t c : along_axes(layout_.names, stem)) {
+        found.push_back(c != kNone && layout_.is_numeric[c] ? c : kNone);
+      }
+      if (std::ranges::count(found, kNone) > 1) continue;
+      const Columns frames = where([&](std::size_t c) {
+        constexpr std::array kWords{"t", "time", "frame", "step", "sample", "config", "layer"};
+        return layout_.is_numeric[c] && std::ranges::count(kWords, name(c).symbol) > 0;
+      });
+      found.push_back(frames.empty() ? kNone : frames.front());
+      return found;
+    }
+    return {};
+  }
+
+  // Components or polar angles that their names show, or two angles that --columns picks as such.
+  [[nodiscard]] std::optional<ColumnChoice> named_vector(const Columns& positions) const {
+    Columns columns = vector_among(layout_.names, reading_.meaning);
+    const bool wants_o3 = reading_.meaning.kind.value_or(FieldKind::o3) == FieldKind::o3;
+    if (!reading_.columns.empty()) {
+      const Columns picked = without(by_flag(), positions);
+      const bool are_angles = count(picked, Role::angle) == 2;
+      if (!wants_o3 || picked.size() != 2 ||
+          !(reading_.meaning.kind || (are_angles && form_ == Form::unknown))) {
+        return std::nullopt;
+      }
+      columns = picked;
+    }
+    const bool are_polar_angles = wants_o3 && columns.size() == 2;
+    if (columns.empty() || (are_polar_angles && reading_.ring_per != Reading::RingPer::unknown)) {
+      return std::nullopt;
+    }
+    const std::optional<double> turn = are_polar_angles ? unit_of(columns) : std::nullopt;
+    return ColumnChoice{.columns = std::move(columns),
+                        .stated = {Form::vector, turn},
+                        .are_polar_angles = are_polar_angles};
+  }
+
+  // A column of angles takes the magnitudes before it, or else the only ones.
+  void add_magnitudes(ColumnChoice& choice) const {
+    Columns& columns = choice.columns;
+    const auto is_magnitude = [&](std::size_t c) {
+      return name(c).is_magnitude && layout_.is_numeric[c];
+    };
+    if (form_ != Form::unknown && form_ != Form::polar) return;
+    if (columns.size() == 2 && is_magnitude(columns[1]) && !is_magnitude(columns[0])) {
+      std::swap(columns[0], columns[1]);
+    }
+    if (columns.size() == 1 && reading_.takes_magnitudes && !is_magnitude(columns[0])) {
+      Columns found = where(is_magnitude);
+      if (std::ranges::count(found, columns[0] - 1) > 0) found = {columns[0] - 1};
+      if (found.size() == 1) columns.insert(columns.begin(), found[0]);
+    }
+    if (columns.size() != 2) return;
+    const bool is_angle = name(columns[1]).role == Role::angle || !reading_.columns.empty();
+    if (form_ == Form::polar ||
+        (is_magnitude(columns[0]) && !is_magnitude(columns[1]) && is_angle)) {
+      choice.stated.form = Form::polar;
+      choice.stated.is_in_decibels = name(columns[0]).is_in_decibels;
+    }
+  }
+
+  [[nodiscard]] bool has_parts(const Columns& columns) const {
+    return count(columns, Role::real) == 1 && count(columns, Role::imaginary) == 1;
+  }
+  [[nodiscard]] bool has_axes(const Columns& columns) const {  // such as dx, dy, dz
+    const std::string& first = name(columns[0]).symbol;
+    const auto all = along_axes(layout_.names, first.substr(0, first.size() - 1));
+    return std::equal(columns.begin(), columns.end(), all.begin());
+  }
+
+  [[nodiscard]] ColumnChoice of_columns(Columns chosen) const {
+    ColumnChoice choice{std::move(chosen)};
     Columns& columns = choice.columns;
     const auto beside = [&](Role role) -> std::optional<std::size_t> {
       for (std::size_t c = 0; c < layout_.names.size(); ++c) {
@@ -41,20 +166,13 @@ class Chooser {
     choice.ring = beside(Role::ring);
     choice.site = beside(Role::site);
     choice.label = beside(Role::label);
-    const bool has_parts = count(columns, Role::real) == 1 && count(columns, Role::imaginary) == 1;
-    if (has_parts && name(columns.front()).role == Role::imaginary) {
+    if (has_parts(columns) && name(columns.front()).role == Role::imaginary) {
       std::swap(columns.front(), columns.back());
     }
     choice.stated.turn = unit_of(columns);
-    if (reading_.shape.empty()) {
-      std::tie(choice.rows, choice.stated.form) = arrangement(columns, choice.site.has_value());
-    } else if (has_parts) {
-      choice.stated.form = Form::pair;
-    }
     return choice;
   }
 
- private:
   [[nodiscard]] const Name& name(std::size_t c) const {
     return layout_.names.empty() ? no_name_ : layout_.names[c];
   }
@@ -117,27 +235,11 @@ class Chooser {
     return columns;
   }
 
-  // Every set of columns such as mx, my, mz or S_x, S_y, S_z.
-  [[nodiscard]] Columns by_axes() const {
-    Columns columns;
-    if (layout_.names.empty()) return columns;
-    for (const std::string stem : {"m", "m_", "s", "s_", "n", "n_"}) {
-      Columns set;
-      for (const char axis : {'x', 'y', 'z'}) {
-        const Columns found = called(stem + axis, " ([/");
-        if (found.empty()) break;
-        set.push_back(found.front());
-      }
-      if (set.size() == 3) columns.insert(columns.end(), set.begin(), set.end());
-    }
-    return columns;
-  }
-
   [[nodiscard]] Columns by_names() const {
     const auto named = [&](Role role, bool is_wanted) {
       return where([&](std::size_t c) { return is_wanted && name(c).role == role; });
     };
-    Columns angles = named(Role::angle, form_ == Form::unknown || form_ == Form::angle);
+    Columns angles = named(Role::angle, form_ != Form::pair && form_ != Form::vector);
     const Columns re = named(Role::real, form_ != Form::angle);
     const Columns im = named(Role::imaginary, form_ != Form::angle);
     if (!re.empty() && !im.empty()) {
@@ -157,7 +259,7 @@ class Chooser {
              (layout_.is_numeric[c] && (layout_.names.empty() || !name(c).text.empty()));
     });
     // Flags that say what the numbers are make what is left beside an index plain enough.
-    if (form_ != Form::unknown || columns.size() >= kWideTable || !reading_.shape.empty()) {
+    if (form_ != Form::unknown || columns.size() >= kWideTable || reading_.has_layout()) {
       std::erase_if(columns, [&](std::size_t c) {
         return name(c).role != Role::unknown && !name(c).holds_a_ring() && !is_numbered(c);
       });
@@ -228,11 +330,14 @@ class Chooser {
              "column with --columns");
     }
     refuse(fmt::format("has {} columns that may hold the ring", size),
-           fmt::format("pick the angle, or Re and Im, with --columns{}; for many rings of angles, "
-                       "say --ring-per column or --ring-per row",
-                       size > 2 ? "; for vectors on a plane, give three columns and --shape Y,X,3"
-                       : angles == 0 ? ", or say --as pair"
-                                     : ""));
+           fmt::format(
+               "pick the angle, or Re and Im, with --columns{}; for many rings of angles, "
+               "say --ring-per column or --ring-per row",
+               size > 2 ? "; for vectors on a plane, give the columns of x, y and the vector, as "
+                          "in --columns 1,2,3,4,5, or the vector's alone and --shape Y,X,3"
+               : angles == 0
+                   ? ", or say --as pair for (Re, Im) or --as polar for a magnitude and an angle"
+                   : ""));
   }
 
   const TableLayout& layout_;
@@ -243,6 +348,11 @@ class Chooser {
 };
 
 }  // namespace
+
+std::optional<ColumnChoice> choose_grid_columns(const TableLayout& layout, const Reading& reading,
+                                                const std::string& source) {
+  return Chooser(layout, reading, source).choose_grid();
+}
 
 ColumnChoice choose_columns(const TableLayout& layout, const Reading& reading,
                             const std::string& source) {

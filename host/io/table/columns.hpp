@@ -20,7 +20,14 @@ struct ColumnChoice {
   std::optional<std::size_t> ring;
   std::optional<std::size_t> site;
   std::optional<std::size_t> label;
+  bool are_polar_angles = false;  // of a vector
+  // The columns of Positions, with SIZE_MAX for each that is missing. Empty for a table of no grid.
+  std::vector<std::size_t> positions;
 };
+
+// For a table that may list the sites of a plane with their positions. Throws InputError.
+std::optional<ColumnChoice> choose_grid_columns(const TableLayout& layout, const Reading& reading,
+                                                const std::string& source);
 
 // Throws InputError, naming the flag that settles it, where two readings remain.
 ColumnChoice choose_columns(const TableLayout& layout, const Reading& reading,

@@ -162,17 +162,25 @@ Names names_in(std::string_view line, const TableLayout& layout) {
   return {};
 }
 
-bool names_a_ring(const Names& names) { return any_of(names, &Name::holds_a_ring); }
+// An angle, Re or Im; or two axes of a vector or a position, such as mx and my.
+bool names_a_field(const Names& names) {
+  return any_of(names, &Name::holds_a_ring) || any_of(names, [&](const Name& name) {
+           constexpr std::size_t kLongestSymbol = 5;
+           if (!name.symbol.ends_with('y') || name.symbol.size() > kLongestSymbol) return false;
+           const auto places = along_axes(names, name.symbol.substr(0, name.symbol.size() - 1));
+           return std::ranges::count(places, SIZE_MAX) < 2;
+         });
+}
 
 // The nearest line that has names, from the end of `lines`, which then keeps those above it. A
-// comment must name a ring's numbers.
+// comment must name a field's numbers.
 Names take_names(Lines& lines, const TableLayout& layout, bool from_comments) {
   while (!lines.empty()) {
     const Line& line = lines.back();
     lines = lines.first(lines.size() - 1);
     if (line.is_comment && !from_comments) continue;
     Names names = names_in(line.text, layout);
-    if (!names.empty() && (!line.is_comment || names_a_ring(names))) return names;
+    if (!names.empty() && (!line.is_comment || names_a_field(names))) return names;
   }
   return {};
 }
@@ -187,7 +195,7 @@ Names nearest_header(Lines lines, const TableLayout& layout, bool from_comments)
   Names last = take_names(lines, layout, from_comments);
   Names above = take_names(lines, layout, from_comments);
   const bool are_units = any_of(last, &Name::is_unit_alone)
-                             ? names_a_ring(above)
+                             ? names_a_field(above)
                              : all_of(last, is_symbol) && count_if(above, &Name::is_part) >= 2;
   if (!are_units) return last;
   for (std::size_t c = 0; c < last.size(); ++c) {
@@ -198,7 +206,7 @@ Names nearest_header(Lines lines, const TableLayout& layout, bool from_comments)
 
 // Each name is one known word, with perhaps a unit in brackets.
 bool is_sure_header(const Names& names) {
-  return names_a_ring(names) && all_of(names, [](const Name& name) {
+  return names_a_field(names) && all_of(names, [](const Name& name) {
            const std::string word = name.text.substr(0, name.text.find_first_of("(["));
            return name.role != Role::unknown && cells_of(word, ' ').size() == 1;
          });
@@ -215,7 +223,7 @@ Names header_in(Lines above, const TableLayout& layout) {
 bool may_be_row(const Line& line, const TableLayout& layout) {
   const Names names = names_in(line.text, layout);
   return delimiter_of(line.text) != 0 ||
-         (names.size() == 1 && !names_a_ring(names) && names[0].text.find_first_of("([") != 0);
+         (names.size() == 1 && !names_a_field(names) && names[0].text.find_first_of("([") != 0);
 }
 
 // Returns the number of lines above the rows, and sets the names.
@@ -224,20 +232,20 @@ std::size_t find_rows(Lines lines, TableLayout& layout, std::size_t from = 0) {
   while (first + 1 < lines.size() && !is_sound_row(lines[first], layout)) ++first;
   for (std::size_t i = first; i-- > from;) {
     const Line& line = lines[i];
-    if (line.is_comment && names_a_ring(names_in(line.text, layout))) break;
+    if (line.is_comment && names_a_field(names_in(line.text, layout))) break;
     if (line.is_comment) continue;
     const bool is_under_header = i > 0 && is_sure_header(names_in(lines[i - 1].text, layout));
     if (!is_damaged_row(line, layout) && !(is_under_header && may_be_row(line, layout))) break;
     first = i;
   }
   layout.names = header_in(lines.first(first), layout);
-  if (from > 0 || names_a_ring(layout.names)) return first;
+  if (from > 0 || names_a_field(layout.names)) return first;
   // A title or two may be all numbers, such as a year. A header right below shows that.
   for (std::size_t i = first + 1, titles = 1; titles <= 2 && i + 1 < lines.size(); ++i) {
     const Line& line = lines[i];
     if (delimiter_of(line.text) == 0) {
       const Names names = names_in(line.text, layout);
-      if (line.is_comment ? is_sure_header(names) : names_a_ring(names)) {
+      if (line.is_comment ? is_sure_header(names) : names_a_field(names)) {
         return find_rows(lines, layout, i + 1);
       }
     }
@@ -256,7 +264,20 @@ TableLayout layout_of(const Top& top, char delimiter) {
     if (layout.width == pattern.size()) break;
   }
   for (std::size_t c = 0; c < layout.width; ++c) layout.is_numeric.push_back(is_number(pattern[c]));
-  const Lines rows = Lines(top.lines).subspan(find_rows(top.lines, layout));
+  const std::size_t above = find_rows(top.lines, layout);
+  Lines rows = Lines(top.lines).subspan(above);
+  for (const Line& line : Lines(top.lines).first(above)) {
+    const Cells cells = cells_of(line.text, delimiter);
+    if (!line.is_comment && !cells[0].empty() && counts_columns(cells))
+      layout.column_count = line.text;
+  }
+  const Cells first = cells_of(rows.front().text, delimiter);
+  if (layout.width > 1 && rows.size() > 1 && first.size() == 1 &&
+      first[0].find_first_not_of("0123456789") == kNowhere) {
+    layout.row_count = first[0];
+    for (rows = rows.subspan(1); rows.size() > 1 && rows.front().is_comment;)
+      rows = rows.subspan(1);
+  }
   layout.first_row = rows.front().text;
   layout.has_one_row = rows.size() == 1;
   // The pattern may have a slip or a gap where other rows have numbers, or a note such as "None".
@@ -301,7 +322,7 @@ TableLayout find_layout(const TableText& text, bool one_column) {
     if (line.text.data() >= layout.first_row.data()) {
       if (!line.is_comment && !all_of(cells_of(line.text, ' '), may_be_decimal)) return layout;
     } else if (const Names names = names_in(line.text, layout);
-               !line.is_comment || names_a_ring(names)) {
+               !line.is_comment || names_a_field(names)) {
       above = line.text.find(',') != kNowhere ? names : Names();
     }
   }

@@ -17,6 +17,8 @@ struct TableLayout {
   std::vector<bool> is_numeric;  // (width)
   std::vector<Name> names;       // (width), or empty with no header
   bool has_one_row = false;
+  std::string_view row_count;     // a line above the rows with a whole number alone, or empty
+  std::string_view column_count;  // a line above them that reads 0, 1, 2, … and may be a row too
   // Rows such as "1,25", with no header: two whole numbers, or one with a decimal comma.
   bool may_be_one_column = false;
 };

@@ -6,9 +6,12 @@
 #include <charconv>
 
 #include "host/io/formats.hpp"
+#include "host/io/grid.hpp"
+#include "host/io/rearrange.hpp"
 #include "host/io/table/columns.hpp"
 #include "host/system/text.hpp"
 #include "host/system/threads.hpp"
+#include "kernels/fields/kinds.hpp"
 #include "winding/errors.hpp"
 
 namespace winding {
@@ -24,7 +27,7 @@ struct RingStart {
 struct Rows {
   std::int64_t count = 0;
   std::vector<std::vector<double>> numbers;  // (count, chosen columns), in pieces
-  std::vector<double> labels;                // (count), or empty
+  std::vector<double> beside;                // (count, the label or the positions)
   // The first row; then each where the ring's name changes, or the first site comes again.
   std::vector<RingStart> starts;
   std::string_view with_point;  // the first cell with each decimal mark
@@ -33,37 +36,66 @@ struct Rows {
 
 class Table {
  public:
-  Table(const fs::path& file, const Reading& reading)
-      : text_(file),
-        layout_(find_layout(text_, reading.meaning.form == Form::angle && reading.columns.empty())),
-        choice_(choose_columns(layout_, reading, text_.source())),
+  Table(const TableText& text, const TableLayout& layout, ColumnChoice choice,
+        const Reading& reading)
+      : text_(text),
+        layout_(layout),
+        choice_(std::move(choice)),
         reading_(reading),
         slots_(layout_.width, kNone) {
-    for (std::size_t i = 0; i < choice_.columns.size(); ++i) slots_[choice_.columns[i]] = i;
-    if (choice_.label) slots_[*choice_.label] = choice_.columns.size();
+    const std::size_t width = choice_.columns.size();
+    for (std::size_t i = 0; i < width; ++i) slots_[choice_.columns[i]] = i;
+    if (choice_.label) slots_[*choice_.label] = width + beside_++;
+    for (const std::size_t c : choice_.positions) {
+      if (c != kNone) slots_[c] = width + beside_++;
+    }
     if (choice_.rows != ColumnChoice::Rows::sites) return;
     divider_ = choice_.ring.value_or(choice_.site.value_or(kNone));
     const Cells first = cells_of(layout_.first_row, layout_.delimiter);
     if (divider_ < first.size()) first_site_ = first[divider_];
   }
 
-  [[nodiscard]] NumberArray numbers() const {
+  // Nothing where the positions are no grid, and the rows may be read in their own order.
+  [[nodiscard]] std::optional<NumberArray> on_grid() const {
     Rows rows = parse_all();
-    const auto width = std::ssize(choice_.columns);
-    Dimensions shape{rows.count, width};
-    if (choice_.rows == ColumnChoice::Rows::sites_of_each_column) {
-      std::vector<double> turned = transposed(rows);
-      rows = {};
-      rows.numbers.push_back(std::move(turned));
-      std::swap(shape[0], shape[1]);
-    } else if (choice_.rows == ColumnChoice::Rows::sites && reading_.shape.empty()) {
-      const std::int64_t rings = count_rings(rows);
-      shape = {rings, rows.count / rings, width};
+    NumberArray array = array_of(rows);
+    Positions positions;
+    for (std::size_t i = 0, slot = 0; i < positions.size(); ++i) {
+      if (choice_.positions[i] == kNone) continue;
+      for (std::size_t at = slot++; at < rows.beside.size(); at += beside_) {
+        positions.at(i).push_back(rows.beside[at]);
+      }
     }
-    NumberArray array = array_in_memory(text_.source(), shape, std::move(rows.numbers));
-    array.stated = choice_.stated;
-    if (rows.labels.empty() || !reading_.shape.empty()) return array;
-    array.labels = [of_rows = std::move(rows.labels), each = rows.count / shape[0],
+    rows = {};
+    const std::optional<FieldKind> kind = reading_.meaning.kind;
+    if (put_on_grid(array, positions) &&
+        !(array.is_open_by_default && kind && facts_of(*kind).site == Site::link_angles)) {
+      array.series.times = times_of(std::move(positions[3]), array.shape[0]);
+      return array;
+    }
+    if (!reading_.shape.empty() || (!kind && choice_.stated.form != Form::vector)) return {};
+    throw InputError(text_.source() +
+                     " has positions that are no square grid, with each site once in a frame; "
+                     "resample it, or if its rows run along x and then y say --shape Y,X,-1");
+  }
+
+  [[nodiscard]] NumberArray in_order() const {
+    Rows rows = parse_all();
+    NumberArray array = array_of(rows);
+    Dimensions& shape = array.shape;
+    if (choice_.rows == ColumnChoice::Rows::sites_of_each_column) {
+      reorder(array, "xn", "nx");
+    } else if (choice_.rows == ColumnChoice::Rows::sites && !reading_.has_layout()) {
+      if (array.stated.form == Form::vector) {
+        throw InputError(text_.source() +
+                         " lists the sites of a plane with no columns x and y; give the plane with "
+                         "--shape Y,X,C for C components, or pick a ring with --columns");
+      }
+      const std::int64_t rings = count_rings(rows);
+      shape = {rings, rows.count / rings, shape[1]};
+    }
+    if (rows.beside.empty() || reading_.has_layout()) return array;
+    array.labels = [of_rows = std::move(rows.beside), each = rows.count / shape[0],
                     source = text_.source()] {
       std::vector<double> labels;
       for (std::int64_t row = 0; row < std::ssize(of_rows); ++row) {
@@ -78,6 +110,59 @@ class Table {
 
  private:
   static constexpr std::size_t kNone = SIZE_MAX;
+
+  // Of each frame, if the column that tells them apart may be in seconds.
+  [[nodiscard]] std::vector<double> times_of(std::vector<double> all, std::int64_t frames) const {
+    constexpr std::array kNames{"t", "time", "t(s)", "time(s)", "t[s]", "time[s]"};
+    if (all.empty() ||
+        std::ranges::count(kNames, squeezed(layout_.names[choice_.positions[3]].text)) == 0) {
+      return {};
+    }
+    std::ranges::sort(all);
+    all.erase(std::unique(all.begin(), all.end()), all.end());
+    return std::ssize(all) == frames ? all : std::vector<double>();
+  }
+
+  // (rows, chosen columns), with the numbers moved out of `rows`.
+  [[nodiscard]] NumberArray array_of(Rows& rows) const {
+    check_first_line(rows);
+    NumberArray array = array_in_memory(text_.source(), {rows.count, std::ssize(choice_.columns)},
+                                        std::move(rows.numbers));
+    array.stated = choice_.stated;
+    if (!layout_.column_count.empty()) array.remark = ", under a header 0, 1, 2, …";
+    if (choice_.are_polar_angles) {
+      make_polar_vectors(array, reading_.meaning.turn ? reading_.meaning.turn : array.stated.turn,
+                         !reading_.columns.empty());
+    }
+    return array;
+  }
+
+  // A line of numbers is left out only where it cannot be data.
+  void check_first_line(const Rows& rows) const {
+    if (!layout_.row_count.empty() && number_in(layout_.row_count) != rows.count) {
+      text_.refuse(layout_.row_count,
+                   fmt::format("is neither a row of {} columns, nor the count of "
+                               "the {} rows below it",
+                               layout_.width, rows.count));
+    }
+    const auto is_whole = [](std::string_view cell) {
+      return cell.find_first_not_of("-0123456789") == std::string_view::npos;
+    };
+    const Cells first = filled_cells(layout_.first_row, layout_.delimiter);
+    if (layout_.width == 1 && rows.count > 8 && !rows.with_point.empty() && !first.empty() &&
+        is_whole(first[0]) && number_in(first[0]) == rows.count - 1) {
+      text_.refuse(layout_.first_row,
+                   "may be the count of the rows, or a value; put # before it, or add .0 to it");
+    }
+    // pandas writes such a header, and then a point in every number.
+    constexpr std::size_t kTooWideForChance = 32;
+    if (!layout_.column_count.empty() && (reading_.meaning.turn || !reading_.shape.empty()) &&
+        (layout_.width < kTooWideForChance || std::ranges::any_of(first, is_whole))) {
+      text_.refuse(layout_.column_count,
+                   "may be a header, or the first row; put # before a header, or write a row's "
+                   "first 0 as 0.0");
+    }
+  }
 
   [[nodiscard]] std::string column_text(std::size_t c) const {
     return fmt::format(
@@ -100,8 +185,8 @@ class Table {
     return *number;
   }
 
-  // Takes the first line off `text`, in one pass. `values` takes the chosen columns, then the
-  // label.
+  // Takes the first line off `text`, in one pass. `values` takes the chosen columns, then those
+  // beside them.
   void take_row(std::string_view& text, double* values, Rows& rows) const {
     const char delimiter = layout_.delimiter;
     const char* at = text.begin();
@@ -165,7 +250,7 @@ class Table {
     std::size_t size = 0;
     const bool has_comments = piece.find('#') != std::string_view::npos;
     while (!piece.empty()) {
-      if (numbers.size() <= size + width) numbers.resize(2 * size + width + 1);
+      if (numbers.size() < size + width + beside_) numbers.resize(2 * size + width + beside_);
       const char* first =
           std::find_if(piece.begin(), piece.end() - 1, [](char c) { return c != ' '; });
       if (!has_comments && (*first == '-' || (*first >= '0' && *first <= '9'))) {
@@ -176,7 +261,7 @@ class Table {
         take_row(line, &numbers[size], rows);
       }
       size += width;
-      if (choice_.label) rows.labels.push_back(numbers[size]);
+      for (std::size_t i = 0; i < beside_; ++i) rows.beside.push_back(numbers[size + i]);
       ++rows.count;
     }
     rows.numbers.emplace_back(numbers.data(), numbers.data() + size);
@@ -190,9 +275,11 @@ class Table {
       pieces.push_back(rest.substr(0, rest.find('\n', kPieceBytes)));
       rest.remove_prefix(pieces.back().size());
     }
-    const double share = static_cast<double>(choice_.columns.size() * sizeof(double)) /
-                         static_cast<double>(layout_.first_row.size() + 1);
-    require_room(static_cast<double>(text_.all().size()) * std::min(share, 1.0), text_.source());
+    const double share =
+        static_cast<double>((choice_.columns.size() + 3 * beside_) * sizeof(double)) /
+        static_cast<double>(layout_.first_row.size() + 1);
+    require_room(static_cast<double>(text_.all().size()) * std::min(share, beside_ > 1 ? 4.0 : 1.0),
+                 text_.source());
     std::vector<Rows> parsed(pieces.size());
     std::vector<std::exception_ptr> faults(pieces.size());  // so that the first is the one named
     std::atomic<std::size_t> next = 0;
@@ -217,7 +304,7 @@ class Table {
       for (const auto& [row, cell] : rows.starts) note_start({all.count + row, cell}, all);
       all.count += rows.count;
       all.numbers.push_back(std::move(rows.numbers.front()));
-      all.labels.insert(all.labels.end(), rows.labels.begin(), rows.labels.end());
+      all.beside.insert(all.beside.end(), rows.beside.begin(), rows.beside.end());
     }
     if (all.with_point.empty() || all.with_comma.empty()) return all;
     text_.refuse(all.with_point,
@@ -248,24 +335,12 @@ class Table {
     return sites == 1 ? 1 : rings;  // a column that only counts the rows
   }
 
-  [[nodiscard]] std::vector<double> transposed(const Rows& rows) const {
-    const std::size_t width = choice_.columns.size();
-    const auto count = static_cast<std::size_t>(rows.count);
-    std::vector<double> turned(count * width);
-    std::size_t row = 0;
-    for (const std::vector<double>& piece : rows.numbers) {
-      for (std::size_t i = 0; i < piece.size(); i += width, ++row) {
-        for (std::size_t c = 0; c < width; ++c) turned[c * count + row] = piece[i + c];
-      }
-    }
-    return turned;
-  }
-
-  TableText text_;
-  TableLayout layout_;
+  const TableText& text_;
+  const TableLayout& layout_;
   ColumnChoice choice_;
   const Reading& reading_;
   std::vector<std::size_t> slots_;  // for each column, its place among a row's values, or kNone
+  std::size_t beside_ = 0;          // values of a row after those of the chosen columns
   std::size_t divider_ = kNone;     // the column that may cut the table into rings
   std::string_view first_site_;     // its cell in the first row
 };
@@ -273,7 +348,13 @@ class Table {
 }  // namespace
 
 NumberArray table_numbers(const fs::path& file, const Reading& reading) {
-  return Table(file, reading).numbers();
+  const TableText text(file);
+  const TableLayout layout =
+      find_layout(text, reading.meaning.form == Form::angle && reading.columns.empty());
+  if (const auto choice = choose_grid_columns(layout, reading, text.source())) {
+    if (auto array = Table(text, layout, *choice, reading).on_grid()) return std::move(*array);
+  }
+  return Table(text, layout, choose_columns(layout, reading, text.source()), reading).in_order();
 }
 
 }  // namespace winding
