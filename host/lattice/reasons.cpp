@@ -69,7 +69,7 @@ Wording wording_of(Doubt doubt) {
     case Doubt::unresolved_core:
       return {rough, "unresolved core or closing gap in plaquette "};
     case Doubt::lone_core:
-      return {rough, "unresolved core: a plaquette's charge stands alone", Wording::alone};
+      return {rough, "unresolved core or closing gap, in a lone plaquette", Wording::alone};
     case Doubt::large_flux:
       return {rough, "flux near pi in plaquette "};
     case Doubt::noisy_flux:
