@@ -7,7 +7,6 @@
 #include <cstdlib>
 
 #include "host/api/conversions.hpp"
-#include "host/methods/method.hpp"
 #include "host/report/run_report.hpp"
 #include "host/report/scores.hpp"
 #include "host/runs/runs.hpp"
@@ -88,27 +87,14 @@ Summary report_on(const RunFolder& folder) {
           results.dump(), write_run_report(folder, results)};
 }
 
-Assignments command_defaults(const std::string& name) {
-  for (const LearningMethod* method : all_methods()) {
-    for (const TrainingCommand& command : method->commands()) {
-      if (command.name != name) continue;
-      return command.preset.empty() ? Assignments{}
-                                    : assignments_of(Options{{"preset", command.preset}});
-    }
-  }
-  throw InputError("'" + name + "' is no command that starts a run");
-}
-
 }  // namespace
 
 Run start(const std::string& command, const Options& options, const Storage& storage,
           const Callbacks& callbacks) {
   const CallScope scope(callbacks);
-  Assignments all = command_defaults(command);
-  if (storage.data)
-    std::ranges::copy(assignments_of(storage.data->reading), std::back_inserter(all));
-  std::ranges::copy(assignments_of(options), std::back_inserter(all));
-  Settings settings = resolve_settings(all);
+  Options all = command_defaults(command);
+  all.insert(all.end(), options.begin(), options.end());
+  Settings settings = settings_for(all, storage.data ? Input(*storage.data) : Input());
   settings.command = command;
   if (storage.data && !settings.data.empty() && settings.data != kArrayData) {
     throw InputError("give an array or the setting `data`, and not both");

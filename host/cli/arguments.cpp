@@ -26,11 +26,6 @@ bool takes(const Command& command, const SettingField& field) {
          std::count(command.single_settings.begin(), command.single_settings.end(), field.name) > 0;
 }
 
-Assignments defaults_of(const Command& command) {
-  if (command.preset.empty()) return {};
-  return {{&find_setting("preset", command.name), command.preset}};
-}
-
 std::string placeholder(const SettingField& field, const SettingValue& value) {
   if (field.kind == SettingField::Kind::path) return "PATH";
   if (!field.choices.empty()) return CLI::detail::join(field.choices, "|");
@@ -51,7 +46,7 @@ void declare(CLI::App& app, const Command& command) {
           ->type_name(option.name.starts_with("--") ? "VALUE" : "");
     }
   }
-  const Settings defaults = resolve_settings(defaults_of(command));
+  const Settings defaults = resolve_settings(assignments_of(command.defaults));
   for (const SettingField& field : setting_fields()) {
     if (!takes(command, field)) continue;
     const std::string flag = "--" + field.name;

@@ -55,7 +55,7 @@ struct Command {
   std::vector<Option> options;
   std::function<Output(const Invocation&)> run;
   std::vector<std::string> single_settings;  // taken beside the groups
-  std::string preset;                        // in place of the default one
+  Options defaults;                          // for --help
 };
 
 Options read_config(const std::string& path);

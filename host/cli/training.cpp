@@ -4,6 +4,7 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/signals.hpp"
 #include "host/methods/method.hpp"
+#include "host/runs/runs.hpp"
 #include "host/runs/sweep_folder.hpp"
 
 namespace winding {
@@ -38,7 +39,7 @@ Command starting_command(const TrainingCommand& offered) {
           },
           {"epochs", "batch", "lr", "optimizer", "schedule", "eval-every", "data", "holdout",
            "init", "profile-steps", "no-controls"},
-          offered.preset};
+          command_defaults(offered.name)};
 }
 
 Output resume_folder(const Invocation& invocation) {

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <sstream>
 
 #include "host/runs/checkpoint.hpp"
@@ -28,6 +30,21 @@ Settings settings_in(const SettingsFile& file) {
   Settings settings = resolve_settings(file.values);
   settings.command = file.command.empty() ? "run" : file.command;
   return settings;
+}
+
+// Makes a link to "HOST:PID", which is atomic on any file system. Returns the holder's, if there is
+// one that may be alive.
+std::string take_link(const fs::path& link) {
+  utsname machine{};
+  uname(&machine);
+  const std::string here = machine.nodename + std::string(":");
+  std::error_code none;
+  const std::string last = fs::read_symlink(link, none);
+  if (last.starts_with(here) && kill(std::atoi(&last[here.size()]), 0) != 0 && errno == ESRCH) {
+    unlink(link.c_str());
+  }
+  if (symlink((here + std::to_string(getpid())).c_str(), link.c_str()) == 0) return "";
+  return fs::read_symlink(link, none);
 }
 
 }  // namespace
@@ -114,14 +131,20 @@ std::string metrics_line(std::size_t epoch, const EpochRecord& record) {
 FolderLock::FolderLock(const fs::path& folder, const std::string& file)
     : descriptor_(open((folder / file).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail_to_write(folder, errno);
-  // Any other error means a file system with no locks, as some clusters have.
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(descriptor_);
-    throw FolderInUse(folder.string() + " is locked: it is in use by another winding process");
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
+  std::string who = "another winding process";
+  if (errno != EWOULDBLOCK) {  // a file system with no locks, as some clusters have
+    link_ = folder / (file + "-holder");
+    const std::string holder = take_link(link_);
+    if (holder.empty()) return;
+    who = fmt::format("the process {}; if that has ended, remove {}", holder, link_.string());
   }
+  close(descriptor_);
+  throw FolderInUse(folder.string() + " is locked: it is in use by " + who);
 }
 
 FolderLock::~FolderLock() {
+  if (!link_.empty()) unlink(link_.c_str());
   flock(descriptor_, LOCK_UN);  // a child that another thread is starting shares the descriptor
   close(descriptor_);
 }

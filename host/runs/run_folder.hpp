@@ -75,6 +75,7 @@ class FolderLock {
 
  private:
   int descriptor_;
+  fs::path link_;  // in its place, where the file system has no locks
 };
 
 // Another process holds the lock.

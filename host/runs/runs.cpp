@@ -194,6 +194,16 @@ void refuse_overwrite(const RunFolder& folder, bool force) {
 
 }  // namespace
 
+Options command_defaults(const std::string& name) {
+  for (const LearningMethod* method : all_methods()) {
+    for (const TrainingCommand& command : method->commands()) {
+      if (command.name != name) continue;
+      return command.preset.empty() ? Options{} : Options{{"preset", command.preset}};
+    }
+  }
+  throw InputError("'" + name + "' is no command that starts a run");
+}
+
 FinishedRun run_in_memory(Settings settings) {
   Checkpoint checkpoint{std::move(settings)};
   const auto engine = prepare(checkpoint);

@@ -11,6 +11,9 @@ struct FinishedRun {
   fs::path folder;  // under the name that it has at the end; empty for a run in memory
 };
 
+// The preset of a command that starts a run, if it has its own. Throws InputError for any other.
+Options command_defaults(const std::string& name);
+
 // `settings.command` names the method.
 FinishedRun run_in_memory(Settings settings);
 

@@ -60,6 +60,7 @@ TEST_F(Ownership, EveryCommandLeavesAFolderFullOfTheUsersFilesUnchanged) {
                            "seed=1/failure.txt",
                            "best/samples.npz",
                            "f.npz",
+                           "f.csv",
                            "f.ovf",
                            "f.svg"}) {
     put(fs::path("mine") / name);
@@ -82,6 +83,10 @@ TEST_F(Ownership, EveryCommandLeavesAFolderFullOfTheUsersFilesUnchanged) {
     fs::copy("a/" + name, "kept-" + name);
     watch("kept-" + name);
     expect("charge planes.npz --out kept-" + name, 2, "add --force");
+  }
+  for (const std::string command :
+       {"charge planes.npz", "charge planes.npz --vortices", "predict a rings.npz"}) {
+    expect(command + " --out mine/f.csv", 2, "add --force");
   }
   expect("smooth planes.npz --out mine/f.ovf", 2, "add --force");
   expect("charge planes.npz --picture mine/f.svg", 2, "add --force");
@@ -189,6 +194,7 @@ TEST_F(Ownership, NotEvenForceReplacesAnInputUnderAnySpelling) {
     }
     for (const std::string command : {"charge ", "smooth ", "encode a ", "predict a "}) {
       expect(command + input + " --force --out d/model.npz", 2, "its own input");
+      expect(command + "rings.npz " + input + " --force --out d/model.npz", 2, "its own input");
     }
   }
   for (const std::string command :
@@ -204,11 +210,14 @@ TEST_F(Ownership, NotEvenForceReplacesAnInputUnderAnySpelling) {
   expect("charge soft.npz --force --out new/../soft.npz", 2, "new/..: No such");
 }
 
-TEST_F(Ownership, AFolderOfDataIsRefusedAsTheRunFolder) {
+TEST_F(Ownership, AFolderOfDataTakesNoResults) {
   expect("generate --out d/rings.npz", 0);
   for (const std::string command : {"discover", "sweep s.toml"}) {
     expect(command + " --data d --out ./d/ --force", 2, "a folder of their own");
   }
+  fs::create_directory_symlink("d", "door");
+  expect("charge d --out door/q.csv --force", 2, "a folder of their own");
+  expect("smooth d/rings.npz d/ --out d/s.npz --force", 2, "a folder of their own");
   EXPECT_EQ(std::distance(fs::directory_iterator("d"), {}), 1);
   expect("train --data d --out d/run --schedule constant", 0);
   expect("resume d/run --epochs 4", 0);
@@ -219,6 +228,8 @@ TEST_F(Ownership, EarlierOutputsAreReplacedAndForceReplacesANamedFile) {
     expect("generate --out planes.npz" + kSmallPlanes, 0);
     expect("smooth planes.npz --out f.ovf", 0);
     expect("charge planes.npz --out f.npz --picture f.svg", 0);
+    expect("charge planes.npz --out f.csv", 0);
+    expect("charge planes.npz --vortices --out f.csv", 0);
     expect(kBench + " --out b --force", 0);
   }
   write_file("f.npz", "mine");

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <future>
 #include <thread>
 #include <vector>
 
@@ -34,6 +35,14 @@ TEST(Team, EveryItemIsDoneOnce) {
     run_items(3, items, [&](std::int64_t item, int /*share*/) { ++visits[item]; });
     EXPECT_EQ(visits, std::vector<int>(items, 1));
   }
+}
+
+TEST(Team, WhatAnyThreadThrowsReachesTheCaller) {
+  const auto fail = [](std::int64_t phase, int share) {
+    if (phase == 3 && share == 1) throw std::bad_alloc();
+  };
+  // In a thread that has no reason to work alone.
+  EXPECT_THROW(std::async(std::launch::async, run_phases, 2, 10, fail).get(), std::bad_alloc);
 }
 
 }  // namespace
