@@ -115,8 +115,8 @@ TEST_F(Tables, NoControlCharacterReachesTheTerminal) {
   EXPECT_TRUE(contains(winding("charge d --out " + word + ".csv").out, shown + ".csv"));
   EXPECT_TRUE(exits(winding("charge " + word), 2, shown));
   EXPECT_TRUE(exits(winding(word), 2, shown));
-  write_npz("arrays.npz", {owned_array("a\033c", {4}, std::vector<float>(4))});
-  EXPECT_TRUE(exits(winding("charge arrays.npz --array gone"), 2, "a\\x1bc"));
+  write_file("t.csv", "k,a\033c\n0,1\n1,2\n2,3\n");
+  EXPECT_TRUE(exits(winding("charge t.csv --columns gone"), 2, "a\\x1bc"));
   const Outcome run = tiny("train --out " + word);
   EXPECT_TRUE(contains(run.out, "\\x1b"));
   EXPECT_EQ((run.out + run.err).find_first_of("\033\r\x9B"), std::string::npos);
