@@ -116,10 +116,11 @@ TEST_F(Tables, NoControlCharacterReachesTheTerminal) {
   EXPECT_TRUE(exits(winding("charge " + word), 2, shown));
   EXPECT_TRUE(exits(winding(word), 2, shown));
   write_file("t.csv", "k,a\033c\n0,1\n1,2\n2,3\n");
-  EXPECT_TRUE(exits(winding("charge t.csv --columns gone"), 2, "a\\x1bc"));
+  const Outcome columns = winding("charge t.csv --columns " + word);
+  EXPECT_TRUE(exits(columns, 2, "Its columns are"));
   const Outcome run = tiny("train --out " + word);
   EXPECT_TRUE(contains(run.out, "\\x1b"));
-  EXPECT_EQ((run.out + run.err).find_first_of("\033\r\x9B"), std::string::npos);
+  EXPECT_EQ((columns.err + run.out + run.err).find_first_of("\033\r\x9B"), std::string::npos);
 }
 
 }  // namespace
