@@ -285,6 +285,7 @@ void write_answers(const fs::path& out, const Answers& answers, const Invocation
 Output output_of(Answers answers, const fs::path& out, const Invocation& invocation) {
   const std::int64_t count = answers.input.count;
   const bool as_json = invocation.has("--json");
+  std::string doubts = answers.trust.summary();
   answers.facts.set("count", count);
   if (!out.empty()) {
     write_answers(out, answers, invocation);
@@ -295,22 +296,24 @@ Output output_of(Answers answers, const fs::path& out, const Invocation& invocat
       print_message("Wrote the " + answers.listing->name + of_fields);
       if (!as_json) answers.listing.reset();
     } else if (!as_json) {
-      return {.text = "Wrote the charges" + of_fields + "\n"};
+      return {.text = "Wrote the charges" + of_fields + "\n", .closing = doubts};
     }
   }
   Listing fields = table_of(answers, invocation);
-  return {.print = [held = std::move(answers), fields = std::move(fields),
-                    as_json](std::ostream& stream) {
-    Printer print(stream);
-    as_json ? print_json(held, fields, print) : print_table(fields, &held.trust, print);
-    if (held.listing && !as_json) {
-      const bool has_rows = held.listing->rows > 0;
-      print(FMT_COMPILE("\n{} {}{}\n"), has_rows ? "The" : "No", held.listing->name,
-            has_rows ? ':' : '.');
-      if (has_rows) print_table(*held.listing, nullptr, print);
-    }
-    print.flush();
-  }};
+  return {
+      .print =
+          [held = std::move(answers), fields = std::move(fields), as_json](std::ostream& stream) {
+            Printer print(stream);
+            as_json ? print_json(held, fields, print) : print_table(fields, &held.trust, print);
+            if (held.listing && !as_json) {
+              const bool has_rows = held.listing->rows > 0;
+              print(FMT_COMPILE("\n{} {}{}\n"), has_rows ? "The" : "No", held.listing->name,
+                    has_rows ? ':' : '.');
+              if (has_rows) print_table(*held.listing, nullptr, print);
+            }
+            print.flush();
+          },
+      .closing = std::move(doubts)};
 }
 
 }  // namespace winding
