@@ -88,6 +88,8 @@ TEST_F(Ownership, EveryCommandLeavesAFolderFullOfTheUsersFilesUnchanged) {
        {"charge planes.npz", "charge planes.npz --vortices", "predict a rings.npz"}) {
     expect(command + " --out mine/f.csv", 2, "add --force");
   }
+  fs::copy("planes.npz", "f.npz");
+  expect("smooth f.npz --out mine/", 2, "mine/f.ovf; add --force");
   expect("smooth planes.npz --out mine/f.ovf", 2, "add --force");
   expect("charge planes.npz --picture mine/f.svg", 2, "add --force");
 }
@@ -217,6 +219,7 @@ TEST_F(Ownership, AFolderOfDataTakesNoResults) {
   }
   fs::create_directory_symlink("d", "door");
   expect("charge d --out door/q.csv --force", 2, "a folder of their own");
+  expect("smooth d --out door/ --force", 2, "a folder of their own");
   expect("smooth d/rings.npz d/ --out d/s.npz --force", 2, "a folder of their own");
   EXPECT_EQ(std::distance(fs::directory_iterator("d"), {}), 1);
   expect("train --data d --out d/run --schedule constant", 0);
