@@ -19,35 +19,35 @@ struct Format {
   const char* name;
   std::array<std::string_view, 5> signatures;  // the first bytes, as squeezed() gives them
   std::array<std::string_view, 7> extensions;  // for a file with no signature of any format
-  const char* advice = "save the array with numpy.save";  // where there is no reader
   FormatReader* read = nullptr;
+  const char* advice = "save the array with numpy.save";  // where there is no reader
 };
 
 // Any other file is a Touchstone file or a text table.
 // clang-format off
 constexpr Format kFormats[] = {
-    {"a NumPy file", {"\x93numpy", "pk\x03\x04"}, {".npy", ".npz"}, "", numpy_numbers},
-    {"an OVF file", {"#oommfovf", "#oommf:"}, {".ovf", ".omf", ".ohf", ".obf"}, "", ovf_numbers},
-    {"a MATLAB file", {"matlab5.0", "matlab7.3"}, {},
+    {"a NumPy file", {"\x93numpy", "pk\x03\x04"}, {".npy", ".npz"}, numpy_numbers},
+    {"an OVF file", {"#oommfovf", "#oommf:"}, {".ovf", ".omf", ".ohf", ".obf"}, ovf_numbers},
+    {"a MATLAB file", {"matlab5.0", "matlab7.3"}, {}, nullptr,
      "save the array with writematrix, or in Python with scipy.io.loadmat and numpy.save"},
     {"an HDF5 file", {"\x89hdf", "hdf5-based"}, {".h5", ".hdf5", ".hdf", ".he5", ".nxs", ".jld2"},
-     "save the array as .npy, with numpy.save('m.npy', h5py.File(FILE)[DATASET][...])"},
-    {"a NetCDF file", {"cdf\x01", "cdf\x02", "cdf\x05"}, {".nc"},
+     nullptr, "save the array as .npy, with numpy.save('m.npy', h5py.File(FILE)[DATASET][...])"},
+    {"a NetCDF file", {"cdf\x01", "cdf\x02", "cdf\x05"}, {".nc"}, nullptr,
      "save the array as .npy, with numpy.save('m.npy', xarray.open_dataset(FILE)[NAME].values)"},
     {"a VTK file", {"#vtkdatafile", "<vtkfile", "<?xmlversion=\"1.0\"?><vtkfile"},
-     {".vtk", ".vti", ".vtr", ".vts", ".vtu", ".vtp", ".pvd"},
+     {".vtk", ".vti", ".vtr", ".vts", ".vtu", ".vtp", ".pvd"}, nullptr,
      "save its points and vectors as CSV with the columns x, y, z, mx, my, mz, or load it with "
      "pyvista.read and save the array with numpy.save"},
     {"an XML file, such as VTK's or XDMF", {"<?xml"}, {".xdmf", ".xmf"}},
-    {"a mumax3 dump", {"#dump00"}, {}, "convert it with mumax3-convert -ovf2 binary"},
+    {"a mumax3 dump", {"#dump00"}, {}, nullptr, "convert it with mumax3-convert -ovf2 binary"},
     {"a LIME file of a lattice code", {"eg\x89\xab"}, {".lime", ".ildg"}},
-    {"a FITS file", {"simple=t"}, {".fits"}},
     {"a picture", {"\x89png", "\xff\xd8\xff", "ii*"}, {".tif", ".tiff"}},
-    {"a Parquet or Excel file", {"par1\x15", "\xd0\xcf\x11\xe0"}, {".parquet"}, "save it as CSV"},
+    {"a Parquet or Excel file", {"par1\x15", "\xd0\xcf\x11\xe0"}, {".parquet"}, nullptr,
+     "save it as CSV"},
     {"a Python pickle, which is never opened", {"\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05"},
      {".pkl", ".pickle"}},
-    {"compressed by gzip", {"\x1f\x8b"}, {}, "unpack it first"},
-    {"compressed by bzip2, xz or zstd", {"bzh91ay", "\xfd" "7zxz", "(\xb5/\xfd"}, {},
+    {"compressed by gzip", {"\x1f\x8b"}, {}, nullptr, "unpack it first"},
+    {"compressed by bzip2, xz or zstd", {"bzh91ay", "\xfd" "7zxz", "(\xb5/\xfd"}, {}, nullptr,
      "unpack it first"},
 };
 // clang-format on

@@ -130,7 +130,7 @@ class Network {
     }
     size_ = 1 + 2 * names_.size();
     if (names_.empty() || (!is_stated && size_ != numbers_.size())) {
-      refuse("does not start with a frequency, and a pair of numbers for each two ports");
+      refuse("has no Touchstone data: a frequency, then a pair of numbers for each parameter");
     }
   }
 
@@ -184,7 +184,8 @@ bool is_touchstone(std::string_view start) {
   const auto has = [&](std::initializer_list<std::string_view> wanted) {
     return std::ranges::find_first_of(words, wanted) != words.end();
   };
-  return has({"ma", "db", "ri"}) && has({"s", "y", "z", "h", "g"}) && has({"r"});
+  return has({"ma", "db", "ri"}) && has({"s", "y", "z", "h", "g"}) &&
+         has({"r", "hz", "khz", "mhz", "ghz"});
 }
 
 NumberArray touchstone_numbers(const fs::path& file, const Reading& reading) {

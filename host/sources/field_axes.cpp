@@ -338,7 +338,7 @@ FieldAxes axes_of(NumberArray& array, const Meaning& flags) {
     array.remark += fmt::format(", in the plane ({})", fmt::join(series.plane, ", "));
   }
   if (!names.empty() || array.stated.kind || flags.components_last) return axes;
-  check_usual_order(array, axes);
+  if (meaning.form != Form::angle) check_usual_order(array, axes);
   if (!meaning.kind && facts.axes == 1) array.remark += hint_for_rings(array, axes);
   return axes;
 }

@@ -102,6 +102,7 @@ TEST_F(Grids, WhatIsNoGridOrNoClearVectorIsRefused) {
       is_refused_with(table("x,y,theta,phi", rows_of(field_, "{0},{1},{8},{9}")), "--unit deg"));
   EXPECT_TRUE(
       is_refused_with(table("x,y,theta,phi", rows_of(field_, "{0},{1},{7},{6}")), "azimuth"));
+  EXPECT_TRUE(is_refused_with(table("x,y,mx,my,mz\nnan,0,0,0,1", rows), "position in row 1"));
   save("loop.csv", "x,y,theta\n1,0,0\n0,1,1.5\n-1,0,3\n0,-1,4.5\n");
   EXPECT_EQ(charges_in("loop.csv"), Charges{1});
 }

@@ -94,6 +94,7 @@ TEST_F(Networks, MagnitudesBesidePhasesShowAClosingGap) {
       EXPECT_TRUE(contains(reason("a.csv", flags), closes ? "vanishes at site 7" : "ok")) << header;
     }
   }
+  EXPECT_TRUE(is_refused_with("mag,p\n1,0\n1,2\n1,4\n", "--as polar", "columns = '1,2'"));
   std::vector<double> sizes(20, 1.0);
   sizes[7] = 0.01;
   write_npz("a.npz",

@@ -136,12 +136,16 @@ class Chooser {
       if (found.size() == 1) columns.insert(columns.begin(), found[0]);
     }
     if (columns.size() != 2) return;
-    const bool is_angle = name(columns[1]).role == Role::angle || !reading_.columns.empty();
-    if (form_ == Form::polar ||
-        (is_magnitude(columns[0]) && !is_magnitude(columns[1]) && is_angle)) {
-      choice.stated.form = Form::polar;
-      choice.stated.is_in_decibels = name(columns[0]).is_in_decibels;
+    const Name& second = name(columns[1]);
+    if (form_ != Form::polar) {
+      if (!is_magnitude(columns[0]) || second.is_magnitude) return;
+      if (second.role != Role::angle && !second.turn) {
+        refuse("has magnitudes, and beside them " + quoted_text(second.text),
+               "say --as polar if that is their angle, or pick other columns with --columns");
+      }
     }
+    choice.stated.form = Form::polar;
+    choice.stated.is_in_decibels = name(columns[0]).is_in_decibels;
   }
 
   [[nodiscard]] bool has_parts(const Columns& columns) const {
@@ -337,7 +341,7 @@ class Chooser {
                           "in --columns 1,2,3,4,5, or the vector's alone and --shape Y,X,3"
                : angles == 0
                    ? ", or say --as pair for (Re, Im) or --as polar for a magnitude and an angle"
-                   : ""));
+                   : ", or say --as polar for a magnitude and an angle"));
   }
 
   const TableLayout& layout_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <cmath>
 
 #include "host/io/formats.hpp"
 #include "host/io/grid.hpp"
@@ -74,6 +75,12 @@ class Table {
       return array;
     }
     if (!reading_.shape.empty() || (!kind && choice_.stated.form != Form::vector)) return {};
+    for (const std::vector<double>& along : positions) {
+      const auto lost = std::ranges::find_if(along, [](double at) { return !std::isfinite(at); });
+      if (lost == along.end()) continue;
+      throw InputError(fmt::format("{} lacks a position in row {} of its numbers", text_.source(),
+                                   lost - along.begin() + 1));
+    }
     throw InputError(text_.source() +
                      " has positions that are no square grid, with each site once in a frame; "
                      "resample it, or if its rows run along x and then y say --shape Y,X,-1");
