@@ -38,6 +38,11 @@ std::deque<Verdict> read_verdicts(FieldReader& reader, const FieldWorkers& worke
         std::vector<Verdict> verdicts =
             processor.verdicts(lattice, batch.fields.count, fields.get(), nullptr);
         doubt_edges(lattice, batch.values, batch.fields.guesses(), verdicts);
+        for (const auto [field, site] : batch.gaps) {
+          if (verdicts[field].doubt == Doubt::not_finite) continue;
+          verdicts[field].doubt = Doubt::small_amplitude;
+          verdicts[field].place_at(site, lattice);
+        }
         const std::lock_guard lock(mutex);
         all.resize(std::max(all.size(), static_cast<std::size_t>(batch.first) + verdicts.size()));
         std::copy(verdicts.begin(), verdicts.end(), all.begin() + batch.first);

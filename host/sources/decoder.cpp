@@ -10,6 +10,7 @@
 
 #include "host/engines/cpu/team.hpp"
 #include "host/lattice/fields.hpp"
+#include "host/sources/gaps.hpp"
 #include "kernels/cpu/planes.hpp"
 #include "winding/errors.hpp"
 
@@ -58,7 +59,9 @@ void each_site(const FieldAxes& axes, Visit visit) {
   }
 }
 
-// Each vector is scaled so that float holds it.
+bool may_have_gaps(const Lattice& lattice) { return lattice.axes() == 2 && lattice.channels == 3; }
+
+// A vector that float cannot hold is scaled until it can.
 template <typename Number>
 void gather_scaled(const Number* numbers, const FieldAxes& axes, float* field) {
   const std::int64_t stride = axes.stride('c');
@@ -67,8 +70,10 @@ void gather_scaled(const Number* numbers, const FieldAxes& axes, float* field) {
     const auto at = [&](int c) { return numbers[first + c * stride]; };
     Number largest = 0;
     for (int c = 0; c < axes.lattice.channels; ++c) largest = std::max(largest, std::abs(at(c)));
+    const Number held = largest > 0 ? std::clamp<Number>(largest, 1e-30F, 1e30F) : 0;
     for (int c = 0; c < axes.lattice.channels; ++c) {
-      field[c * sites + site] = static_cast<float>(largest > 0 ? at(c) / largest : at(c));
+      field[c * sites + site] =
+          static_cast<float>(held == largest ? at(c) : at(c) / largest * held);
     }
   });
 }
@@ -92,7 +97,7 @@ double gather_links(const Number* angles, const FieldAxes& axes, double turn, fl
 }
 
 // Threads read, gather and normalise pieces that stay in their caches. False if float cannot hold a
-// number, or a read fails.
+// number, a read fails, or the lengths need a look at the whole field.
 template <typename Number>
 bool read_unit_vectors(const ReadAt& read, std::int64_t start, const FieldAxes& axes, int threads,
                        float* field) {
@@ -103,6 +108,10 @@ bool read_unit_vectors(const ReadAt& read, std::int64_t start, const FieldAxes& 
   const bool channels_last = axes.order.ends_with('c');
   const int piece = ceil_div(3 << 13, channels);
   std::atomic<bool> fits = true;
+  std::vector<cpu::SizeRange> sizes(ceil_div(sites, kStretch));
+  const auto widen = [](cpu::SizeRange& range, cpu::SizeRange by) {
+    range = {std::min(range.least, by.least), std::max(range.greatest, by.greatest)};
+  };
   const auto read_stretch = [&](int first, int end) {
     std::vector<Number> numbers(static_cast<std::size_t>(piece) * channels);
     std::vector<float> gathered(numbers.size());
@@ -122,6 +131,10 @@ bool read_unit_vectors(const ReadAt& read, std::int64_t start, const FieldAxes& 
           !cpu::gather_channels(numbers.data(), channels_last, channels, count, gathered.data())) {
         fits = false;
       }
+      if (may_have_gaps(axes.lattice)) {
+        widen(sizes[first / kStretch], cpu::size_range({vectors, count}, count));
+        if (may_hold_gap(sizes[first / kStretch])) fits = false;
+      }
       cpu::normalize_sites({vectors, count}, {field + first, sites}, channels, count);
     }
   };
@@ -133,7 +146,8 @@ bool read_unit_vectors(const ReadAt& read, std::int64_t start, const FieldAxes& 
       fits = false;
     }
   });
-  return fits;
+  for (const cpu::SizeRange range : sizes) widen(sizes.front(), range);
+  return fits && !may_hold_gap(sizes.front());
 }
 
 // The steps along rows of `width` that are about 2, less those that are about 1.
@@ -212,7 +226,8 @@ void Decoder::decode_polar(std::span<Number> pairs, std::span<float> fields) {
 }
 
 template <typename Number>
-void Decoder::decode(std::span<Number> numbers, std::span<float> fields) {
+std::vector<Gap> Decoder::decode(std::span<Number> numbers, std::span<float> fields) {
+  std::vector<Gap> gaps;
   const Lattice& lattice = axes_.lattice;
   const auto sites = static_cast<int>(lattice.sites());
   const bool channels_last = axes_.order.ends_with('c');
@@ -240,13 +255,16 @@ void Decoder::decode(std::span<Number> numbers, std::span<float> fields) {
                                              &fields[at])) {
         gather_scaled(&numbers[at], axes_, &fields[at]);
       }
+      const auto site = may_have_gaps(lattice) ? closing_gap(lattice, &fields[at]) : std::nullopt;
+      if (site) gaps.push_back({static_cast<std::int64_t>(at) / lattice.size(), *site});
     }
     normalize_fields(cpu_workers(sites >= kLargeField ? threads_ : 1), lattice, fields);
   }
+  return gaps;
 }
 
-void Decoder::decode(NumberSpan numbers, std::span<float> fields) {
-  std::visit([&](auto given) { this->decode(given, fields); }, numbers);
+std::vector<Gap> Decoder::decode(NumberSpan numbers, std::span<float> fields) {
+  return std::visit([&](auto given) { return this->decode(given, fields); }, numbers);
 }
 
 bool Decoder::decode_in_pieces(const ReadAt& read, std::int64_t first,

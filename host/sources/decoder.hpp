@@ -4,6 +4,7 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "host/lattice/edges.hpp"
 #include "host/nn/plan.hpp"
@@ -29,6 +30,12 @@ struct FieldSet {
   }
 };
 
+// A site whose vector nearly vanished, before it became a unit vector.
+struct Gap {
+  std::int64_t field;  // among those decoded together
+  int site;
+};
+
 // Vectors come out as unit vectors, zero or NaN. Rings keep their amplitudes, which their verdicts
 // weigh, though each may be scaled as a whole to fit float.
 class Decoder {
@@ -42,7 +49,7 @@ class Decoder {
 
   // Whole fields, from any thread and in any order. Throws InputError where the values put their
   // unit in doubt.
-  void decode(NumberSpan numbers, std::span<float> fields);
+  std::vector<Gap> decode(NumberSpan numbers, std::span<float> fields);
   // The same for one large field, whose numbers start at `first`, with no copy of them all. Returns
   // false if it needs decode().
   [[nodiscard]] bool decode_in_pieces(const ReadAt& read, std::int64_t first,
@@ -50,7 +57,7 @@ class Decoder {
 
  private:
   template <typename Number>
-  void decode(std::span<Number> numbers, std::span<float> fields);
+  std::vector<Gap> decode(std::span<Number> numbers, std::span<float> fields);
   template <typename Number>
   void decode_polar(std::span<Number> pairs, std::span<float> fields);
   template <typename Number>

@@ -141,12 +141,13 @@ bool FieldReader::next(FieldBatch& batch, std::int64_t wanted_bytes) {
   lock.unlock();
 
   resize_scratch(batch.values, static_cast<std::size_t>(count * batch.fields.shape.size()));
+  batch.gaps.clear();
   if (count == 0) return false;
   if (read_at) {
     if (count == 1 && decoder->decode_in_pieces(read_at, first, batch.values)) return true;
     read_at(first, numbers());
   }
-  decoder->decode(numbers(), batch.values);
+  batch.gaps = decoder->decode(numbers(), batch.values);
   return true;
 }
 

@@ -49,6 +49,7 @@ struct FieldBatch {
   FieldSet fields;
   LargeVector<float> values;                                      // (count, shape)
   std::variant<LargeVector<float>, LargeVector<double>> numbers;  // as they were read
+  std::vector<Gap> gaps;
 };
 
 // Streams an array, or one file after another, so that memory does not grow with their size.

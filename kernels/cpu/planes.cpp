@@ -187,6 +187,21 @@ bool gather_any(Numbers numbers, bool last, int channels, int sites, float* out)
                     numbers);
 }
 
+// Sizes order as their bits do, and zero less one comes last.
+HWY_FLATTEN SizeRange range_of_sizes(In vectors, int sites) {
+  std::uint32_t least = std::bit_cast<std::uint32_t>(INFINITY) - 1;
+  std::uint32_t greatest = 0;
+  for (int i = 0; i < sites; ++i) {
+    const auto bits = [&](int c) {
+      return std::bit_cast<std::uint32_t>(vectors(c, i)) & 0x7FFFFFFFU;
+    };
+    const std::uint32_t size = greater(bits(0), greater(bits(1), bits(2)));
+    least = lesser(least, size - 1);
+    greatest = greater(greatest, size);
+  }
+  return {std::bit_cast<float>(least + 1), std::bit_cast<float>(greatest)};
+}
+
 HWY_FLATTEN void normalize_run(In in, Out out, int channels, int sites) {
   constexpr int kShort = 32;  // with constant bounds, so many sites stay in registers
   int x = 0;
@@ -211,6 +226,7 @@ HWY_EXPORT(tally_rows);
 HWY_EXPORT(verdicts);
 HWY_EXPORT(run_strips);
 HWY_EXPORT(gather_any);
+HWY_EXPORT(range_of_sizes);
 HWY_EXPORT(normalize_run);
 
 std::int64_t band_scratch(const Pass& pass) {
@@ -239,6 +255,10 @@ void map_strips(const maps::Map& map, std::int64_t first, std::int64_t end) {
 
 bool gather_channels(Numbers numbers, bool channels_last, int channels, int sites, float* out) {
   return HWY_DYNAMIC_DISPATCH(gather_any)(numbers, channels_last, channels, sites, out);
+}
+
+SizeRange size_range(In vectors, int sites) {
+  return HWY_DYNAMIC_DISPATCH(range_of_sizes)(vectors, sites);
 }
 
 void normalize_sites(In in, Out out, int channels, int sites) {

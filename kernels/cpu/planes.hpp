@@ -33,6 +33,13 @@ void map_strips(const maps::Map& map, std::int64_t first, std::int64_t end);
 // From (sites, channels) or (channels, sites) to the second. False if float cannot hold a number.
 bool gather_channels(Numbers numbers, bool channels_last, int channels, int sites, float* out);
 
+// Of the largest component of each vector that is not zero. Vectors have three.
+struct SizeRange {
+  float least = INFINITY;
+  float greatest = 0;
+};
+SizeRange size_range(In vectors, int sites);
+
 // Operation::normalize, on any run of sites.
 void normalize_sites(In in, Out out, int channels, int sites);
 
