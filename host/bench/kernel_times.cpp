@@ -1,5 +1,5 @@
-#include "host/bench/kernel_times.hpp"
-
+// The time that the GPU spends in each kernel, the libraries' too, from CUPTI's activity records.
+#include "host/bench/timing.hpp"
 #include "winding/errors.hpp"
 
 #ifdef WINDING_CUPTI_FOLDER

@@ -1,10 +1,10 @@
-#include "host/bench/summary.hpp"
-
+// Turns measurements into JSON, a table and a chart.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "host/bench/tasks.hpp"
 #include "host/system/text.hpp"
 
 namespace winding {

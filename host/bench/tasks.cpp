@@ -7,8 +7,7 @@
 
 #include "host/engines/cpu/processor.hpp"
 #include "host/engines/reference/comparison.hpp"
-#include "host/engines/reference/reference_engine.hpp"
-#include "host/engines/startup_check.hpp"
+#include "host/engines/registry.hpp"
 #include "host/io/model_file.hpp"
 
 namespace winding {
@@ -74,11 +73,7 @@ class Bench {
       for (const std::int64_t end = step + steps; step < end; step += requests.front().steps) {
         for (StepRequest& request : requests)
           request.steps = std::min(end - step, per_epoch - step % per_epoch);
-        if (setup_.task == Task::ensemble) {
-          engine_.run_together(requests);
-        } else {
-          requests.front().loss_sum = trainers.front()->run(requests.front().steps);
-        }
+        engine_.run_together(requests);
         for (const StepRequest& request : requests) loss_sum += request.loss_sum;
       }
     };

@@ -1,17 +1,20 @@
-// The jobs that `winding bench` times. Each one's answers are checked against the reference.
+// The jobs that `winding bench` times, and what it shows of them. Each one's answers are checked
+// against the reference.
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "host/bench/kernel_times.hpp"
 #include "host/bench/shipped.hpp"
 #include "host/bench/timing.hpp"
 #include "host/engines/registry.hpp"
+#include "host/io/json.hpp"
 #include "host/nn/models.hpp"
+#include "host/report/figure.hpp"
 
 namespace winding {
 
@@ -54,5 +57,20 @@ Measurement measure(Engine& engine, const ShippedPlan& plan, const StartingJob& 
 
 // Float32 operations a second, in multiply-adds on the cpu engine's vectors, on `threads` at once.
 double cpu_peak_flops(int threads);
+
+// The task, the engine and the axes in words.
+std::string describe(const std::string& engine, const BenchCase& setup);
+// The same, with a step's time and kernels.
+std::string describe(const Measurement& row);
+
+struct BenchSummary {
+  std::vector<Measurement> rows;
+  std::map<std::string, double> peak_flops;  // of each engine's processor
+
+  [[nodiscard]] Json json() const;  // a list, with an object for each row
+  [[nodiscard]] std::string table() const;
+  // Training's samples a second against the batch size.
+  [[nodiscard]] Figure chart() const;
+};
 
 }  // namespace winding

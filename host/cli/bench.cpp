@@ -9,7 +9,7 @@
 #include <sstream>
 #include <utility>
 
-#include "host/bench/summary.hpp"
+#include "host/bench/tasks.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/output_file.hpp"
 #include "host/cli/terminal.hpp"
@@ -172,13 +172,6 @@ std::vector<std::unique_ptr<Engine>> engines_of(const Settings& settings,
   return engines;
 }
 
-std::optional<std::string> first_refusal(const Engine& engine, const std::vector<Need>& needs) {
-  for (const Need& need : needs) {
-    if (auto refusal = engine.refusal(need.plan)) return refusal;
-  }
-  return std::nullopt;
-}
-
 // Times the processor's peak too, and notes both in the output.
 void note_processor(const Engine& engine, const Settings& settings, BenchSummary& summary,
                     Output& output) {
@@ -201,7 +194,7 @@ void save(const fs::path& folder, const BenchSummary& summary, Output& output) {
   const Figure chart = summary.chart();
   if (chart.series.empty()) return;
   const std::string drawn = "Wrote " + (folder / (chart.name + ".svg")).string();
-  output.text += write_figure(folder, chart).value_or(drawn) + "\n";
+  output.text += write_figures(folder, {chart}).value_or(drawn) + "\n";
 }
 
 // `own` is the engine's own choice, whose name is empty, and `others` is all that it offers.

@@ -6,7 +6,6 @@
 #include "host/methods/autoencoder/settings.hpp"
 #include "host/system/machine.hpp"
 #include "host/system/text.hpp"
-#include "winding/errors.hpp"
 
 namespace winding {
 namespace {

@@ -2,7 +2,7 @@
 add_subdirectory(reference)
 add_subdirectory(cpu)
 
-add_library(winding_engine_check STATIC choice.cpp startup_check.cpp)
+add_library(winding_engine_check STATIC startup_check.cpp)
 target_link_libraries(winding_engine_check PUBLIC winding_reference)
 
 add_library(winding_engines STATIC registry.cpp)

@@ -1,9 +1,8 @@
-#include "host/engines/startup_check.hpp"
-
+// The check that a GPU engine passes before a run trusts it.
 #include <algorithm>
 
 #include "host/engines/reference/comparison.hpp"
-#include "host/engines/reference/reference_engine.hpp"
+#include "host/engines/registry.hpp"
 
 namespace winding {
 namespace {

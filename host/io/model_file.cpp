@@ -5,7 +5,6 @@
 
 #include "host/io/numpy/array_reader.hpp"
 #include "host/io/numpy/array_writer.hpp"
-#include "host/io/plan_json.hpp"
 #include "host/nn/models.hpp"
 #include "host/runs/run_folder.hpp"
 #include "winding/errors.hpp"

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/io/files.hpp"
+#include "host/io/json.hpp"
 #include "host/nn/engine.hpp"
 
 namespace winding {
@@ -38,5 +39,10 @@ std::vector<float> read_weights(const fs::path& path, const Plan& plan);
 
 // The file that a MODEL argument stands for.
 fs::path model_path(const fs::path& path);
+
+// A plan as the layer list of model.npz.
+Json plan_to_json(const Plan& plan);
+// Throws InputError.
+Plan plan_from_json(const Json& json);
 
 }  // namespace winding

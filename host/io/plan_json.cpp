@@ -1,4 +1,5 @@
-#include "host/io/plan_json.hpp"
+// A plan as the layer list of model.npz.
+#include "host/io/model_file.hpp"
 
 namespace winding {
 namespace {

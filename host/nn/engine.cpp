@@ -1,4 +1,5 @@
 #include "host/nn/engine.hpp"
+#include "host/system/machine.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -44,6 +45,23 @@ std::optional<std::string> Engine::refusal_at(const Plan& plan, int batch) const
   if (batch <= most) return std::nullopt;
   return "batch " + std::to_string(batch) + " is too large for the " + name() +
          " engine: this model allows at most " + std::to_string(most);
+}
+
+std::int64_t Engine::free_memory() const { return free_host_memory(); }
+
+Dataset Engine::upload(Samples samples) {
+  const std::int64_t count = samples.count();
+  prefer_huge_pages(samples.values.data(), samples.values.size() * sizeof(float));
+  return {samples.shape, count, adopt(std::move(samples.values)),
+          adopt(std::move(samples.charges))};
+}
+
+Samples Engine::download(const Dataset& data) {
+  const float* values = data.values.get();
+  const std::int32_t* charges = data.charges.get();
+  return {data.shape,
+          {values, values + data.count * data.shape.size()},
+          {charges, charges + (charges != nullptr ? data.count : 0)}};
 }
 
 void Engine::run_together(std::span<StepRequest> requests) {

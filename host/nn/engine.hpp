@@ -38,6 +38,14 @@ struct Dataset {
   [[nodiscard]] Dataset slice(std::int64_t first, std::int64_t length) const;
 };
 
+// Hands the values over to a Dataset. Null if there are none.
+template <class T>
+std::shared_ptr<const T> adopt(std::vector<T> values) {
+  if (values.empty()) return nullptr;
+  const auto owner = std::make_shared<std::vector<T>>(std::move(values));
+  return {owner, owner->data()};
+}
+
 // Stored samples or, without them, fields generated as they are needed.
 struct Source {
   std::optional<Dataset> stored;
@@ -124,14 +132,17 @@ struct EngineOptions {
 };
 
 // One thread at a time may use an engine, which must outlive its trainers. Every call has finished
-// its work when it returns. A dataset made from another keeps its charges.
+// its work when it returns. A dataset made from another keeps its charges. Unless an engine says
+// otherwise, its datasets are in the host's memory.
 class Engine {
  public:
   virtual ~Engine() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
   // Why the engine cannot train this plan, or nothing if it can.
-  [[nodiscard]] virtual std::optional<std::string> refusal(const Plan& plan) const = 0;
+  [[nodiscard]] virtual std::optional<std::string> refusal(const Plan& /*plan*/) const {
+    return {};
+  }
   // The largest batch at which it can train a plan that it does not refuse.
   [[nodiscard]] virtual std::int64_t most_batch(const Plan& /*plan*/) const {
     return std::numeric_limits<std::int64_t>::max();
@@ -141,15 +152,15 @@ class Engine {
   // Other ways in which it could train this plan, which `winding bench` times beside its own.
   [[nodiscard]] virtual std::vector<std::string> variants(const Plan& /*plan*/) const { return {}; }
   // Free bytes in the memory that holds its datasets.
-  [[nodiscard]] virtual std::int64_t free_memory() const = 0;
+  [[nodiscard]] virtual std::int64_t free_memory() const;
   [[nodiscard]] virtual Traffic traffic() const { return {}; }
   // Starts or stops the capture of a profiler that waits to be told; see ProfileCapture.
   virtual void set_profiling(bool /*on*/) noexcept {}
 
   // Epoch 0 of the source, unshuffled. `seed` is that of its deformations.
   virtual Dataset draw(const Source& source, std::uint64_t seed) = 0;
-  virtual Dataset upload(Samples samples) = 0;
-  virtual Samples download(const Dataset& data) = 0;
+  virtual Dataset upload(Samples samples);
+  virtual Samples download(const Dataset& data);
 
   // The outputs, with dropout off, of a plan that it can train or of that plan's encoder.
   // `weights` may run on past the plan's own.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/math/losses.hpp"
 #include "kernels/math/neighbours.hpp"
 
 namespace winding {
@@ -60,15 +61,6 @@ enum class LayerKind {
   blur,  // each channel, by binomial weights
   overlaps,  // (c, h, w) → (taps, h, w): each site's dot products with its neighbours
   mix,       // (taps, h, w) → (c, h, w): its input weights the neighbours that `overlaps` read
-};
-
-// Each is a mean over the batch.
-enum class Loss {
-  reconstruction,  // the mean over the outputs of (output − input)², equation 7
-  cross_entropy,   // softmax over the outputs; output c stands for the charge lowest_charge + c
-  charge_error,    // (the single output − the charge)²
-  mirrored_pair,   // on two views, by pair_loss.hpp; `evaluate` takes its data as one batch
-  masked,          // the mean over a sample's hidden values of (output − field)², by masking.hpp
 };
 
 // As in model files. They are null for a number past the last enumerator.

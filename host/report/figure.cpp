@@ -77,7 +77,6 @@ std::string style_of(Mark mark, int point_shape) {
       {Mark::line, "lines linewidth 2"},
       {Mark::thin_line, "lines linewidth 1"},
       {Mark::thick_line, "lines linewidth 3.5"},
-      {Mark::dashed_line, "lines linewidth 2 dashtype 2"},
       {Mark::points, "points pointtype {} pointsize 0.7"},
       {Mark::line_and_points, "linespoints linewidth 2 pointtype {} pointsize 0.7"},
       {Mark::bars, "boxes fill solid noborder"}};
@@ -276,10 +275,6 @@ std::optional<std::string> write_figures(const fs::path& folder,
     return failure.what();
   }
   return not_drawn;
-}
-
-std::optional<std::string> write_figure(const fs::path& folder, const Figure& figure) {
-  return write_figures(folder, {figure});
 }
 
 void remove_figure(const fs::path& folder, const std::string& name) {

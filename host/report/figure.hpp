@@ -10,16 +10,7 @@
 namespace winding {
 
 // A sideways bar has its length in x, as are its error bar's ends, and its value written beside it.
-enum class Mark {
-  line,
-  thin_line,
-  thick_line,
-  dashed_line,
-  points,
-  line_and_points,
-  bars,
-  sideways_bars
-};
+enum class Mark { line, thin_line, thick_line, points, line_and_points, bars, sideways_bars };
 
 // Points whose y is not finite are left out.
 struct Series {
@@ -70,16 +61,13 @@ struct Figure {
   Heatmap map;              // likewise
 };
 
-// Writes NAME.csv and the script NAME.gp in `folder`, which it makes, then draws NAME.svg.
+// Writes each NAME.csv and script NAME.gp in `folder`, which it makes, then draws each NAME.svg.
 // Returns why the last step failed, as it does without gnuplot, or nothing. A figure is left out
 // if a file of the user's has one of its names.
-std::optional<std::string> write_figure(const fs::path& folder, const Figure& figure);
-
-// The same for many, much faster than one at a time.
 std::optional<std::string> write_figures(const fs::path& folder,
                                          const std::vector<Figure>& figures);
 
-// Removes the files that write_figure made under this name.
+// Removes the files that write_figures made under this name.
 void remove_figure(const fs::path& folder, const std::string& name);
 
 }  // namespace winding

@@ -1,10 +1,9 @@
-#include "host/report/sweep_page.hpp"
-
+// A sweep's report.html: its scores against each swept setting, with their spread over the seeds.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "host/methods/autoencoder/findings.hpp"
-#include "host/methods/autoencoder/sections.hpp"
+#include "host/methods/autoencoder/report.hpp"
+#include "host/report/sweep_report.hpp"
 
 namespace winding {
 namespace {

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "host/report/page.hpp"
-#include "host/report/sweep_page.hpp"
 #include "host/system/held_folder.hpp"
 #include "host/system/text.hpp"
 
@@ -30,12 +29,6 @@ void add_run(const Settings& settings, const Json& results, SweepScores& scores)
   }
 }
 
-// The runs that finished, and those that failed.
-std::pair<std::int64_t, std::int64_t> counts_of(const Cohort& cohort) {
-  const std::int64_t failed = std::ranges::count_if(cohort.runs, &Cohort::Run::failed);
-  return {std::ssize(cohort.runs) - failed, failed};
-}
-
 // A header of `titles`, then a line for each setting, in which a score fills cells(its spread).
 TextRows lines_of(const SweepScores& scores, const Names& shown, const Names& titles,
                   Names (*cells)(const Spread&)) {
@@ -46,8 +39,7 @@ TextRows lines_of(const SweepScores& scores, const Names& shown, const Names& ti
   for (const Cohort& cohort : scores.all.split(scores.axes)) {
     Names& line = lines.emplace_back();
     for (const SettingValue& value : cohort.values) line.push_back(to_text(value));
-    const auto [finished, failed] = counts_of(cohort);
-    line.insert(line.end(), {std::to_string(finished), std::to_string(failed)});
+    line.insert(line.end(), {std::to_string(cohort.finished()), std::to_string(cohort.failed())});
     for (const std::string& score : shown) {
       for (const std::string& cell : cells(cohort.spread(score))) line.push_back(cell);
     }
@@ -95,8 +87,7 @@ Json as_json(const SweepScores& scores) {
       json.set(scores.axes[i]->name,
                std::visit([](const auto& value) { return Json(value); }, cohort.values[i]));
     }
-    const auto [finished, failed] = counts_of(cohort);
-    json.set("runs", finished).set("failed", failed);
+    json.set("runs", cohort.finished()).set("failed", cohort.failed());
     for (const std::string& name : scores.names) {
       const Spread spread = cohort.spread(name);
       json.set(name, Json::object({{"mean", spread.mean}, {"std", spread.deviation}}));

@@ -11,15 +11,11 @@ constexpr std::int64_t kFormatVersion = 1;
 constexpr std::int64_t kRecordColumns = 3;
 
 OutputArray epochs_array(const std::string& name, const std::vector<EpochRecord>& epochs) {
-  const auto rows = [&epochs](std::int64_t first, std::int64_t count) {
-    std::vector<double> values;
-    for (const EpochRecord& record :
-         std::span(epochs.begin() + first, static_cast<std::size_t>(count))) {
-      values.insert(values.end(), {record.train_loss, record.test_loss, record.seconds});
-    }
-    return values;
-  };
-  return array_by_rows<double>(name, {std::ssize(epochs), kRecordColumns}, rows);
+  std::vector<double> values;
+  for (const EpochRecord& record : epochs) {
+    values.insert(values.end(), {record.train_loss, record.test_loss, record.seconds});
+  }
+  return owned_array(name, {std::ssize(epochs), kRecordColumns}, std::move(values));
 }
 
 PhaseState read_phase(const ArrayReader& file, const std::string& name, const Json& json) {

@@ -12,19 +12,7 @@ namespace {
 
 std::optional<std::string> gpu_name(const Engine& engine, int device) {
   if (!runs_on_gpu(engine.name())) return std::nullopt;
-  for (const GpuInfo& gpu : list_gpus()) {
-    if (gpu.device == device) return gpu.name;
-  }
-  return std::nullopt;
-}
-
-void announce(const EngineChoice& choice, const Settings& settings) {
-  const std::optional<std::string> gpu = gpu_name(*choice.engine, settings.device);
-  say(fmt::format("engine: {}, on {}", choice.engine->name(),
-                  gpu ? fmt::format("GPU {} ({})", settings.device, *gpu)
-                      : fmt::format("{} thread{} of {}", settings.threads,
-                                    settings.threads == 1 ? "" : "s", cpu_name())));
-  for (const std::string& reason : choice.passed_over) say("  not " + reason);
+  return list_gpus().at(device).name;
 }
 
 }  // namespace
@@ -52,7 +40,11 @@ std::unique_ptr<Engine> engine_for(const Settings& settings, const Demands& dema
   EngineChoice choice = choose_engine(settings.engine, settings.engine_options(), demands.needs);
   require_memory("the data set is too large for the " + choice.engine->name() + " engine: it",
                  demands.data_bytes + model_bytes, choice.engine->free_memory(), demands.advice);
-  announce(choice, settings);
+  const std::optional<std::string> gpu = gpu_name(*choice.engine, settings.device);
+  say(fmt::format("engine: {}, on {}", choice.engine->name(),
+                  gpu ? fmt::format("GPU {} ({})", settings.device, *gpu)
+                      : counted(settings.threads, "thread") + " of " + cpu_name()));
+  for (const std::string& reason : choice.passed_over) say("  not " + reason);
   return std::move(choice.engine);
 }
 

@@ -10,7 +10,6 @@
 #include "host/report/page.hpp"
 #include "host/report/run_report.hpp"
 #include "host/runs/engine_setup.hpp"
-#include "host/runs/results_json.hpp"
 #include "host/runs/settings_file.hpp"
 #include "host/runs/sweep_folder.hpp"
 #include "host/sources/user_data.hpp"

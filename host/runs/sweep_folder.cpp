@@ -128,14 +128,12 @@ Sweep Sweep::at(const fs::path& folder) const {
 }
 
 bool Sweep::sweeps(const std::string& name) const {
-  return std::any_of(file.lists.begin(), file.lists.end(),
-                     [&](const Assignments& list) { return list[0].field->name == name; });
+  return std::ranges::any_of(file.lists, [&](auto& list) { return list[0].field->name == name; });
 }
 
 bool Sweep::sets(const std::string& name) const {
   return sweeps(name) ||
-         std::any_of(file.values.begin(), file.values.end(),
-                     [&](const Assignment& one) { return one.field->name == name; });
+         std::ranges::any_of(file.values, [&](auto& one) { return one.field->name == name; });
 }
 
 Sweep read_sweep(const fs::path& toml, const fs::path& folder, const Assignments& base,

@@ -11,7 +11,7 @@
 #include "host/sources/load_fields.hpp"
 #include "host/system/profile_range.hpp"
 #include "host/system/text.hpp"
-#include "kernels/math/shuffle.hpp"
+#include "kernels/math/batches.hpp"
 
 namespace winding {
 namespace {

@@ -1,7 +1,7 @@
-#include "kernels/cuda/gather.hpp"
-
+// The generator kernel: rows of samples from a Feed, stored or generated, deformed or not.
+#include "kernels/cuda/datasets.hpp"
 #include "kernels/cuda/launch.cuh"
-#include "kernels/math/shuffle.hpp"
+#include "kernels/math/batches.hpp"
 
 namespace winding {
 namespace {
@@ -31,13 +31,13 @@ __global__ void gather_kernel(Feed feed, Selection selection, int lanes, float* 
 
 }  // namespace
 
-cudaError_t gather_rows(cudaStream_t stream, const Feed& feed, const Selection& selection,
-                        float* values, std::int32_t* charges) {
+void gather_rows(cudaStream_t stream, const Feed& feed, const Selection& selection, float* values,
+                 std::int32_t* charges) {
   const int lanes = feed.sample_size <= 1024 ? kWarpSize : kFlatBlock;
   const auto kernel = visit_kind(feed.values == nullptr ? feed.recipe.kind : FieldKind::ring,
                                  [](auto kind) { return &gather_kernel<kKindOf<decltype(kind)>>; });
-  return launch(kernel, flat_grid(selection.rows * lanes), stream, feed, selection, lanes, values,
-                charges);
+  launch(kernel, flat_grid(selection.rows * lanes), stream, feed, selection, lanes, values,
+         charges);
 }
 
 }  // namespace winding

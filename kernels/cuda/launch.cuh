@@ -1,5 +1,5 @@
-// The one way to launch a kernel, and to reach its shared memory. It is plain C++, so the same
-// source compiles for the emulation in tests/emulation/.
+// The one way to launch a kernel, and what its threads ask of their block and warp. It is plain
+// C++, so the same source compiles for the emulation in tests/emulation/.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/cuda/check.hpp"
 #include "kernels/math/portable.hpp"
 
 namespace winding {
@@ -19,7 +20,7 @@ struct Grid {
   int blocks = 1;
   int threads = 1;               // in a block
   std::size_t shared_bytes = 0;  // of a block
-  int cluster_blocks = 0;        // 0 for no clusters, which need compute capability 9.0
+  int cluster_blocks = 0;        // up to 8, or 0 for none; they need compute capability 9.0
   bool cooperative = false;      // all blocks resident together, for this_grid().sync()
 };
 
@@ -36,32 +37,20 @@ __device__ __forceinline__ T* dynamic_shared() {
 
 // Lifts the kernel's default limits where the grid needs it, and calls `use` on its configuration.
 template <class Kernel, class Use>
-cudaError_t with_launch_config(Kernel* kernel, const Grid& grid, cudaStream_t stream, Use use) {
+void with_launch_config(Kernel* kernel, const Grid& grid, cudaStream_t stream, Use use) {
+  constexpr std::string_view kDoing = "launching a kernel";
   constexpr std::size_t kDefaultSharedBytes = std::size_t{48} << 10;
-  constexpr int kPortableClusterBlocks = 8;
-  cudaError_t status = cudaSuccess;
   if (grid.shared_bytes > kDefaultSharedBytes) {
     // Always the device's maximum: the limit is the kernel's, and other threads launch it too.
     int device = 0;
     int most = 0;
-    status = cudaGetDevice(&device);
-    if (status != cudaSuccess) return status;
-    status = cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-    if (status != cudaSuccess) return status;
-    status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
+    check(cudaGetDevice(&device), kDoing);
+    check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), kDoing);
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most), kDoing);
   }
-  if (status == cudaSuccess && grid.cluster_blocks > kPortableClusterBlocks) {
-    status = cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
-  }
-  if (status != cudaSuccess) return status;
-
   std::array<cudaLaunchAttribute, 2> attributes{};
-  cudaLaunchConfig_t config{};
-  config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
-  config.blockDim = dim3(static_cast<unsigned>(grid.threads));
-  config.dynamicSmemBytes = grid.shared_bytes;
-  config.stream = stream;
-  config.attrs = attributes.data();
+  cudaLaunchConfig_t config{
+      dim3(grid.blocks), dim3(grid.threads), grid.shared_bytes, stream, attributes.data(), 0};
   if (grid.cluster_blocks > 0) {
     cudaLaunchAttribute& cluster = attributes[config.numAttrs++];
     cluster.id = cudaLaunchAttributeClusterDimension;
@@ -72,23 +61,25 @@ cudaError_t with_launch_config(Kernel* kernel, const Grid& grid, cudaStream_t st
     cooperative.id = cudaLaunchAttributeCooperative;
     cooperative.val.cooperative = 1;
   }
-  return use(&config);
+  check(use(&config), kDoing);
 }
 
+// Throws RunError if the launch is refused.
 template <class Kernel, class... Arguments>
-[[nodiscard]] cudaError_t launch(Kernel* kernel, const Grid& grid, cudaStream_t stream,
-                                 const Arguments&... arguments) {
-  return with_launch_config(kernel, grid, stream, [&](const cudaLaunchConfig_t* config) {
+void launch(Kernel* kernel, const Grid& grid, cudaStream_t stream, const Arguments&... arguments) {
+  with_launch_config(kernel, grid, stream, [&](const cudaLaunchConfig_t* config) {
     return cudaLaunchKernelEx(config, kernel, arguments...);
   });
 }
 
 // How many of the grid's clusters the device can hold at once.
 template <class Kernel>
-[[nodiscard]] cudaError_t resident_clusters(Kernel* kernel, const Grid& grid, int* clusters) {
-  return with_launch_config(kernel, grid, nullptr, [&](const cudaLaunchConfig_t* config) {
-    return cudaOccupancyMaxActiveClusters(clusters, kernel, config);
+int resident_clusters(Kernel* kernel, const Grid& grid) {
+  int clusters = 0;
+  with_launch_config(kernel, grid, nullptr, [&](const cudaLaunchConfig_t* config) {
+    return cudaOccupancyMaxActiveClusters(&clusters, kernel, config);
   });
+  return clusters;
 }
 
 inline constexpr int kFlatBlock = 256;
@@ -101,6 +92,14 @@ inline Grid flat_grid(std::int64_t threads) {
 
 __device__ __forceinline__ std::int64_t flat_thread() {
   return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+// In a fixed order. Every lane calls it, and every lane gets the sum.
+__device__ __forceinline__ float warp_sum(float value) {
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(kWholeWarp, value, distance);
+  }
+  return value;
 }
 
 }  // namespace winding

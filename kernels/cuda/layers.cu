@@ -1,7 +1,6 @@
 #include "kernels/cuda/layers.hpp"
 
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/warp.cuh"
 
 namespace winding {
 namespace {
@@ -146,47 +145,47 @@ __global__ void join_backward_kernel(Joint joint, const float* d_out, float* d_i
   }
 }
 
-// A thread for each element that it writes.
-template <bool Mixes>
+// A thread for each element that it writes. A mixture is a sum over the taps, for one channel, and
+// an overlap a sum over the channels, for one tap.
+template <bool kMixes>
 __global__ void neighbours_kernel(NeighbourRows in, int planes, float* out) {
   const int sites = in.around.sites();
   if (flat_thread() >= in.rows * planes * sites) return;
   const auto i = static_cast<int>(flat_thread());
   const int row = i / sites / planes;
   const int plane = i / sites % planes;
-  const int left = row * in.left_pitch;
-  const int field = row * in.field_pitch;
-  out[i] = Mixes ? in.around.mixture(in.left + left, in.field + field, plane, i % sites)
-                 : in.around.overlap(in.left + left, in.field + field, plane, i % sites);
-}
-
-template <bool Mixes>
-cudaError_t launch_over(cudaStream_t stream, NeighbourRows in, int planes, float* out) {
-  const int size = in.rows * planes * in.around.sites();
-  return launch(neighbours_kernel<Mixes>, flat_grid(size), stream, in, planes, out);
+  const int site = i % sites;
+  const float* field = in.field + row * in.field_pitch;
+  float sum = 0;
+  for (int k = 0; k < (kMixes ? in.around.taps() : in.around.channels); ++k) {
+    const float left = kMixes && in.left == nullptr
+                           ? in.around.blur_weight(k)
+                           : in.left[row * in.left_pitch + k * sites + site];
+    const int neighbour = in.around.neighbour(site, kMixes ? k : plane);
+    sum = fmaf(left, field[(kMixes ? plane : k) * sites + neighbour], sum);
+  }
+  out[i] = sum;
 }
 
 }  // namespace
 
-cudaError_t join(cudaStream_t stream, const Joint& joint, float* out) {
+void join(cudaStream_t stream, const Joint& joint, float* out) {
   const std::int64_t lanes = joint.sums ? kWarpSize : 1;
-  return launch(joint.step != nullptr ? join_kernel<true> : join_kernel<false>,
-                flat_grid(joint.to.size * lanes), stream, joint, out);
+  launch(joint.step != nullptr ? join_kernel<true> : join_kernel<false>,
+         flat_grid(joint.to.size * lanes), stream, joint, out);
 }
 
-cudaError_t join_backward(cudaStream_t stream, const Joint& joint, const float* d_out, float* d_in,
-                          const Unfolding& unfolding) {
-  return launch(joint.step != nullptr ? join_backward_kernel<true> : join_backward_kernel<false>,
-                flat_grid(std::int64_t{joint.from.size} + unfolding.size), stream, joint, d_out,
-                d_in, unfolding);
+void join_backward(cudaStream_t stream, const Joint& joint, const float* d_out, float* d_in,
+                   const Unfolding& unfolding) {
+  launch(joint.step != nullptr ? join_backward_kernel<true> : join_backward_kernel<false>,
+         flat_grid(std::int64_t{joint.from.size} + unfolding.size), stream, joint, d_out, d_in,
+         unfolding);
 }
 
-cudaError_t take_overlaps(cudaStream_t stream, NeighbourRows in, float* out) {
-  return launch_over<false>(stream, in, in.around.taps(), out);
-}
-
-cudaError_t mix_neighbours(cudaStream_t stream, NeighbourRows in, float* out) {
-  return launch_over<true>(stream, in, in.around.channels, out);
+void sum_neighbours(cudaStream_t stream, const NeighbourRows& in, float* out) {
+  const int planes = in.mixes ? in.around.channels : in.around.taps();
+  launch(in.mixes ? neighbours_kernel<true> : neighbours_kernel<false>,
+         flat_grid(in.rows * planes * in.around.sites()), stream, in, planes, out);
 }
 
 }  // namespace winding

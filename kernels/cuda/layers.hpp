@@ -1,13 +1,14 @@
-// All that lies between two of cuDNN's and cuBLAS's products: joints, which are one kernel each
-// way, and sums over neighbours. Each call enqueues its work on tensors in device memory.
+// All that lies between and after cuDNN's and cuBLAS's products: joints, which are one kernel each
+// way, sums over neighbours, and the loss. Each call enqueues its work on tensors in device memory.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
 
-#include "kernels/cuda/tensor_layout.hpp"
+#include "kernels/cuda/layouts.hpp"
 #include "kernels/math/dropout.hpp"
+#include "kernels/math/losses.hpp"
 #include "kernels/math/neighbours.hpp"
 
 namespace winding {
@@ -28,7 +29,7 @@ struct Joint {
   const float* biases = nullptr;  // (from.planes()), or null
 };
 
-[[nodiscard]] cudaError_t join(cudaStream_t stream, const Joint& joint, float* out);
+void join(cudaStream_t stream, const Joint& joint, float* out);
 
 // A convolution's windows as a matrix, from which cuBLAS can make the weights' gradient. It has a
 // row for each tap of each plane and then a row of ones, and a column for each output cell.
@@ -50,22 +51,35 @@ struct Unfolding {
 };
 
 // The adjoint of join. The same launch unfolds the input of the convolution that gets d_in.
-[[nodiscard]] cudaError_t join_backward(cudaStream_t stream, const Joint& joint, const float* d_out,
-                                        float* d_in, const Unfolding& unfolding);
+void join_backward(cudaStream_t stream, const Joint& joint, const float* d_out, float* d_in,
+                   const Unfolding& unfolding);
 
 // Row r of an operand starts at r·pitch.
 struct NeighbourRows {
   int rows = 0;
   Neighbourhood around;
-  const float* left = nullptr;  // the queries or the weights
+  const float* left = nullptr;  // the queries, or the weights; null for a blur's
   int left_pitch = 0;
   const float* field = nullptr;
   int field_pitch = 0;
+  bool mixes = false;  // gives mixtures (rows, channels, sites), not overlaps (rows, taps, sites)
 };
 
-// out (rows, taps, sites), by Neighbourhood::overlap
-[[nodiscard]] cudaError_t take_overlaps(cudaStream_t stream, NeighbourRows in, float* out);
-// out (rows, channels, sites), by Neighbourhood::mixture
-[[nodiscard]] cudaError_t mix_neighbours(cudaStream_t stream, NeighbourRows in, float* out);
+void sum_neighbours(cudaStream_t stream, const NeighbourRows& in, float* out);
+
+// A loss adds each row's own to its total, and writes the gradient of the mean over the rows.
+struct LossRows {
+  int rows = 0;
+  int size = 0;
+  const float* outputs = nullptr;  // (rows, size)
+  float* gradient = nullptr;       // (rows, size)
+  double* totals = nullptr;        // (rows)
+  const float* inputs = nullptr;   // (rows, size), or for Loss::masked (rows, size + sites)
+  int sites = 0;
+  const std::int32_t* charges = nullptr;  // (rows); one that no output stands for gives NaN
+  int lowest_charge = 0;
+};
+
+void take_loss(cudaStream_t stream, Loss kind, const LossRows& loss);
 
 }  // namespace winding

@@ -68,41 +68,33 @@ __global__ void verdict_kernel(Lattice lattice, std::int64_t count, const float*
   if (Warp::lane().first == 0) verdicts[field] = verdict;
 }
 
-struct MapLauncher {
-  cudaStream_t stream;
-  maps::Items items;
-
-  template <class Kind>
-  cudaError_t operator()(const Kind& kind) const {
-    return launch(map_kernel<Kind>, flat_grid(items.rows * items.width), stream, kind, items);
-  }
-};
-
 }  // namespace
 
-cudaError_t run_map(cudaStream_t stream, const maps::Map& map) {
-  return std::visit(MapLauncher{stream, map.items}, map.kind);
+void run_map(cudaStream_t stream, const maps::Map& map) {
+  const Grid grid = flat_grid(map.items.rows * map.items.width);
+  std::visit([&](auto kind) { launch(map_kernel<decltype(kind)>, grid, stream, kind, map.items); },
+             map.kind);
 }
 
-cudaError_t run_pass(cudaStream_t stream, const Pass& pass, const float* zero, float* work) {
+void run_pass(cudaStream_t stream, const Pass& pass, const float* zero, float* work) {
   const auto kernel =
       visit_kind(pass.lattice.kind, [](auto kind) { return &pass_kernel<decltype(kind)>; });
-  return launch(kernel, flat_grid(pass.count * pass.lattice.sites()), stream, pass, zero, work);
+  launch(kernel, flat_grid(pass.count * pass.lattice.sites()), stream, pass, zero, work);
 }
 
-cudaError_t tally_fields(cudaStream_t stream, const Lattice& lattice, std::int64_t count,
-                         const float* fields, const float* zero, float* density, Tally* parts) {
+void tally_fields(cudaStream_t stream, const Lattice& lattice, std::int64_t count,
+                  const float* fields, const float* zero, float* density, Tally* parts) {
   const std::int64_t warps = count * ceil_div(lattice.sites(), kTallySites);
   const auto kernel =
       visit_kind(lattice.kind, [](auto kind) { return &tally_kernel<decltype(kind)>; });
-  return launch(kernel, flat_grid(warps * kWarpSize), stream, lattice, count, fields, zero, density,
-                parts);
+  launch(kernel, flat_grid(warps * kWarpSize), stream, lattice, count, fields, zero, density,
+         parts);
 }
 
-cudaError_t find_own_verdicts(cudaStream_t stream, const Lattice& lattice, std::int64_t count,
-                              const float* fields, std::uint32_t* scratch, Verdict* verdicts) {
-  return launch(verdict_kernel, flat_grid(count * kWarpSize), stream, lattice, count, fields,
-                scratch, verdicts);
+void find_own_verdicts(cudaStream_t stream, const Lattice& lattice, std::int64_t count,
+                       const float* fields, std::uint32_t* scratch, Verdict* verdicts) {
+  launch(verdict_kernel, flat_grid(count * kWarpSize), stream, lattice, count, fields, scratch,
+         verdicts);
 }
 
 }  // namespace winding

@@ -1,5 +1,4 @@
-#include "kernels/cuda/tables.hpp"
-
+// Sums and maps over whole datasets, by Thrust and CUB.
 #include <cuda_runtime.h>
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
@@ -8,6 +7,8 @@
 
 #include <cub/device/device_reduce.cuh>
 
+#include "kernels/cuda/check.hpp"
+#include "kernels/cuda/datasets.hpp"
 #include "kernels/math/losses.hpp"
 
 namespace winding {
@@ -15,30 +16,29 @@ namespace {
 
 // Calls work(0) … work(count − 1) on the device.
 template <class Work>
-cudaError_t for_each_index(cudaStream_t stream, std::int64_t count, Work work) {
+void for_each_index(cudaStream_t stream, std::int64_t count, Work work) {
   try {
     thrust::for_each_n(thrust::cuda::par_nosync.on(stream),
                        thrust::counting_iterator<std::int64_t>(0), count, work);
   } catch (const thrust::system_error& error) {
-    return static_cast<cudaError_t>(error.code().value());
+    check(static_cast<cudaError_t>(error.code().value()), "going through a dataset");
   }
-  return cudaSuccess;
 }
 
 }  // namespace
 
-cudaError_t scale_columns(cudaStream_t stream, Rows rows, int kept, const float* mean,
-                          const float* scale, float* out) {
-  return for_each_index(stream, rows.count * kept, [=] __device__(std::int64_t i) {
+void scale_columns(cudaStream_t stream, Rows rows, int kept, const float* mean, const float* scale,
+                   float* out) {
+  for_each_index(stream, rows.count * kept, [=] __device__(std::int64_t i) {
     const std::int64_t column = i % kept;
     out[i] = (rows.values[i / kept * rows.size + column] - mean[column]) * scale[column];
   });
 }
 
-cudaError_t column_means(cudaStream_t stream, Rows rows, const double* centre, int parts,
-                         double* partial, double* means) {
+void column_means(cudaStream_t stream, Rows rows, const double* centre, int parts, double* partial,
+                  double* means) {
   const std::int64_t stride = std::int64_t{parts} * rows.size;
-  const cudaError_t status = for_each_index(stream, stride, [=] __device__(std::int64_t first) {
+  for_each_index(stream, stride, [=] __device__(std::int64_t first) {
     const double origin = centre != nullptr ? centre[first % rows.size] : 0.0;
     double sum = 0;
     for (std::int64_t i = first; i < rows.count * rows.size; i += stride) {
@@ -47,25 +47,25 @@ cudaError_t column_means(cudaStream_t stream, Rows rows, const double* centre, i
     }
     partial[first] = sum;
   });
-  if (status != cudaSuccess) return status;
-  return for_each_index(stream, rows.size, [=] __device__(std::int64_t column) {
+  for_each_index(stream, rows.size, [=] __device__(std::int64_t column) {
     double sum = 0;
     for (std::int64_t i = column; i < stride; i += rows.size) sum += partial[i];
     means[column] = sum / static_cast<double>(rows.count);
   });
 }
 
-cudaError_t count_ranks(cudaStream_t stream, Rows scores, const std::int32_t* charges,
-                        int lowest_charge, unsigned long long* counts) {
-  return for_each_index(stream, scores.count, [=] __device__(std::int64_t row) {
+void count_ranks(cudaStream_t stream, Rows scores, const std::int32_t* charges, int lowest_charge,
+                 unsigned long long* counts) {
+  for_each_index(stream, scores.count, [=] __device__(std::int64_t row) {
     const int label = charges[row] - lowest_charge;
     atomicAdd(&counts[rank_of(scores.values + row * scores.size, scores.size, label)], 1ULL);
   });
 }
 
-cudaError_t sum_values(cudaStream_t stream, const double* values, int count, void* scratch,
-                       std::size_t& scratch_bytes, double* sum) {
-  return cub::DeviceReduce::Sum(scratch, scratch_bytes, values, sum, count, stream);
+void sum_values(cudaStream_t stream, const double* values, int count, void* scratch,
+                std::size_t& scratch_bytes, double* sum) {
+  check(cub::DeviceReduce::Sum(scratch, scratch_bytes, values, sum, count, stream),
+        "adding up losses");
 }
 
 }  // namespace winding

@@ -90,15 +90,14 @@ __global__ void update_kernel(Learner learner, Shares shares) {
 
 }  // namespace
 
-cudaError_t set_clock(cudaStream_t stream, const Learner& learner) {
-  return launch(advance_kernel, {1, 1}, stream, learner, 0);
+void set_clock(cudaStream_t stream, const Learner& learner) {
+  launch(advance_kernel, {1, 1}, stream, learner, 0);
 }
 
-cudaError_t update_weights(cudaStream_t stream, const Learner& learner,
-                           std::span<const GradientParts> layers) {
-  if (layers.empty()) return launch(advance_kernel, {1, 1}, stream, learner, 1);
-  cudaError_t status = cudaSuccess;
-  for (std::size_t next = 0; next < layers.size() && status == cudaSuccess;) {
+void update_weights(cudaStream_t stream, const Learner& learner,
+                    std::span<const GradientParts> layers) {
+  if (layers.empty()) launch(advance_kernel, {1, 1}, stream, learner, 1);
+  for (std::size_t next = 0; next < layers.size();) {
     Shares shares;
     int blocks = 0;
     for (int i = 0; i < Shares::kMost && next < layers.size(); ++i, ++next) {
@@ -107,9 +106,8 @@ cudaError_t update_weights(cudaStream_t stream, const Learner& learner,
       shares.layers[i] = {layers[next], lanes, blocks};
     }
     shares.ends_step = next == layers.size();
-    status = launch(update_kernel, {blocks, kFlatBlock}, stream, learner, shares);
+    launch(update_kernel, {blocks, kFlatBlock}, stream, learner, shares);
   }
-  return status;
 }
 
 }  // namespace winding

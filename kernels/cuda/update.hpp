@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/cuda/weight_matrix.hpp"
+#include "kernels/cuda/layouts.hpp"
 #include "kernels/math/optimizer.hpp"
 
 namespace winding {
@@ -35,9 +35,9 @@ struct GradientParts {
 };
 
 // Sets the clock's scalars to those of its step.
-[[nodiscard]] cudaError_t set_clock(cudaStream_t stream, const Learner& learner);
+void set_clock(cudaStream_t stream, const Learner& learner);
 
-[[nodiscard]] cudaError_t update_weights(cudaStream_t stream, const Learner& learner,
-                                         std::span<const GradientParts> layers);
+void update_weights(cudaStream_t stream, const Learner& learner,
+                    std::span<const GradientParts> layers);
 
 }  // namespace winding

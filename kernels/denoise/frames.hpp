@@ -5,7 +5,7 @@
 
 namespace winding::maps {
 
-// The terms of the skew (host/methods/denoise/frames.hpp). A row is one channel of one field.
+// The terms of the skew (see frame_axes). A row is one channel of one field.
 struct Skews {
   using Total = double;
   int channels;

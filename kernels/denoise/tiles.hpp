@@ -1,4 +1,4 @@
-// The maps between standardized fields and a network's samples (host/methods/denoise/tiling.hpp).
+// The maps between standardized fields and a network's samples (see Tiling).
 #pragma once
 
 #include "kernels/denoise/vectors.hpp"

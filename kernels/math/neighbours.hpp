@@ -1,7 +1,6 @@
-// Sums over a site's neighbours that commute with any rotation of the field's components.
+// A site's neighbours, for the sums over them that commute with any rotation of a field's
+// components.
 #pragma once
-
-#include <cmath>
 
 #include "kernels/math/portable.hpp"
 
@@ -41,29 +40,6 @@ struct Neighbourhood {
   }
   [[nodiscard]] WINDING_HD float blur_weight(int tap) const {
     return y.blur_weight(tap / x.size) * x.blur_weight(tap % x.size);
-  }
-
-  // The dot product of `query` at a site with `field` at one of its neighbours.
-  [[nodiscard]] WINDING_HD float overlap(const float* query, const float* field, int tap,
-                                         int site) const {
-    const int other = neighbour(site, tap);
-    float sum = 0;
-    for (int c = 0; c < channels; ++c) {
-      sum = fmaf(query[c * sites() + site], field[c * sites() + other], sum);
-    }
-    return sum;
-  }
-
-  // The sum of a site's neighbours under `weights` (taps, sites), or the blur's if they are null.
-  // Its gradient by the weights is an overlap.
-  [[nodiscard]] WINDING_HD float mixture(const float* weights, const float* field, int channel,
-                                         int site) const {
-    float sum = 0;
-    for (int tap = 0; tap < taps(); ++tap) {
-      sum = fmaf(weights != nullptr ? weights[tap * sites() + site] : blur_weight(tap),
-                 field[channel * sites() + neighbour(site, tap)], sum);
-    }
-    return sum;
   }
 };
 

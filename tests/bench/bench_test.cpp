@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "host/bench/summary.hpp"
-#include "host/engines/reference/reference_engine.hpp"
+#include "host/bench/tasks.hpp"
+#include "host/engines/registry.hpp"
 #include "tests/engines/flawed_engine.hpp"
 
 namespace winding::test {

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "host/engines/cpu/cpu_engine.hpp"
+#include "host/engines/registry.hpp"
 #include "host/nn/models.hpp"
 #include "tests/engines/fixture.hpp"
 

@@ -1,7 +1,7 @@
 // Fields cross to the GPU once and back once, however many passes of a model they go through.
 #include <gtest/gtest.h>
 
-#include "host/methods/denoise/masked_samples.hpp"
+#include "host/methods/denoise/vectors.hpp"
 #include "host/methods/discover/charge_model.hpp"
 #include "tests/emulation/machine.hpp"
 #include "tests/methods/denoise/two_networks.hpp"

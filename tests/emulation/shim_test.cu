@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "host/engines/gpu/device_buffer.hpp"
+#include "host/engines/gpu/stream.hpp"
 #include "kernels/cuda/launch.cuh"
 #include "tests/emulation/machine.hpp"
 #include "winding/errors.hpp"
@@ -23,7 +23,7 @@ std::vector<int> outputs(void (*kernel)(int*, Arguments...), const Grid& grid,
   const auto stream = std::make_shared<Stream>(0);
   DeviceBuffer<int> out(*stream, static_cast<std::size_t>(grid.blocks) * grid.threads);
   out.zero();
-  check(launch(kernel, grid, stream->get(), out.data(), arguments...), "launching");
+  launch(kernel, grid, stream->get(), out.data(), arguments...);
   return out.download();
 }
 
@@ -114,13 +114,11 @@ TEST(Emulation, OnlyACooperativeGridMeetsAndADeadlockIsReported) {
 
 TEST(Emulation, LaunchesPastTheDevicesLimitsAreRefused) {
   const auto most = static_cast<std::size_t>(emulation::machine().shared_bytes);
-  EXPECT_TRUE(all_ones(outputs(shuffle_every_way, {16, 64, most, 16})));
+  EXPECT_TRUE(all_ones(outputs(shuffle_every_way, {16, 64, most, 8})));
   EXPECT_THROW(outputs(shuffle_every_way, {1, 64, most + 1}), RunError);
   EXPECT_THROW(outputs(shuffle_every_way, {3, 64, 0, 2}), RunError);
   EXPECT_THROW(outputs(shuffle_every_way, {17, 64, most, 0, true}), RunError);
-  int clusters = 0;
-  check(resident_clusters(shuffle_every_way, {8, 64, most, 8}, &clusters), "asking");
-  EXPECT_EQ(clusters, 2);
+  EXPECT_EQ(resident_clusters(shuffle_every_way, {8, 64, most, 8}), 2);
 }
 
 }  // namespace

@@ -1,9 +1,7 @@
 // Plants faults in stand-in GPU engines, and checks what the start-up check and `auto` do.
-#include "host/engines/choice.hpp"
-
 #include <limits>
 
-#include "host/engines/startup_check.hpp"
+#include "host/engines/registry.hpp"
 #include "host/nn/models.hpp"
 #include "tests/engines/fixture.hpp"
 #include "tests/engines/flawed_engine.hpp"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/engines/reference/comparison.hpp"
-#include "host/engines/reference/reference_engine.hpp"
+#include "host/engines/registry.hpp"
 #include "tests/engines/suite.hpp"
 #include "tests/support/gpu.hpp"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "host/engines/reference/reference_engine.hpp"
+#include "host/engines/registry.hpp"
 
 namespace winding::test {
 

@@ -1,7 +1,7 @@
 // Plans as data: what names may not change, and how plans are stored.
 #include <gtest/gtest.h>
 
-#include "host/io/plan_json.hpp"
+#include "host/io/model_file.hpp"
 #include "host/nn/models.hpp"
 #include "tests/engines/cases.hpp"
 #include "winding/errors.hpp"

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "host/engines/startup_check.hpp"
+#include "host/engines/registry.hpp"
 #include "host/nn/models.hpp"
 #include "tests/engines/cases.hpp"
 #include "tests/engines/fixture.hpp"

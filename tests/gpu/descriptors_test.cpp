@@ -13,7 +13,7 @@ namespace {
 void describe(const Plan& plan, int rows) {
   for (const Layer& layer : plan.layers) {
     if (layer.kind != LayerKind::convolution) continue;
-    for (const bool strips : {true, false}) ConvolutionDescriptors{{layer, rows, {strips}}};
+    for (const bool strips : {true, false}) Convolution{{layer, rows, {strips}}};
   }
 }
 
@@ -40,12 +40,12 @@ TEST(RealCudnn, AcceptsRandomWindows) {
 TEST(RealCudnn, AnOutputOfAnotherShapeOrATensorTooLargeIsAnError) {
   Plan plan{.input = {2, 1, 128}};
   LoweredLayer layer(plan.convolution("a", 2, {}).layers[0], 1 << 20, {});
-  EXPECT_NO_THROW(ConvolutionDescriptors{layer});
+  EXPECT_NO_THROW(Convolution{layer});
   ++layer.unfolding.x.taps;
-  EXPECT_THROW(ConvolutionDescriptors{layer}, RunError);
+  EXPECT_THROW(Convolution{layer}, RunError);
   --layer.unfolding.x.taps;
   layer.in.channels = 1 << 10;
-  EXPECT_THROW(ConvolutionDescriptors{layer}, RunError);
+  EXPECT_THROW(Convolution{layer}, RunError);
 }
 
 TEST(RealCublas, HasEveryFunctionThatWeCall) {

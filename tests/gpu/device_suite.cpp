@@ -78,9 +78,10 @@ TEST_P(EveryGpuEngine, TheTableOfRatesMatchesTheHosts) {
   const Feed feed =
       Source{.recipe = RingRecipe{.sites = 8, .max_segments = 0, .per_pattern = kCount}}.feed(0);
   const DeviceBuffer<float> rows(gpu.stream(), kCount * feed.sample_size);
-  gpu.gather(feed,
-             {.rows = kCount, .timetable = {optimizer, kFirst, kCount, table.data(), first.data()}},
-             rows.data(), nullptr);
+  gather_rows(
+      gpu.stream().get(), feed,
+      {.rows = kCount, .timetable = {optimizer, kFirst, kCount, table.data(), first.data()}},
+      rows.data(), nullptr);
   EXPECT_EQ(first.download().front(), kFirst);
   const auto scalars = table.download();
   for (int i = 0; i < kCount; ++i) {

@@ -8,7 +8,6 @@
 #include "kernels/math/dropout.hpp"
 #include "kernels/math/losses.hpp"
 #include "kernels/math/optimizer.hpp"
-#include "kernels/math/shuffle.hpp"
 #include "tests/math/statistics.hpp"
 
 namespace winding::test {

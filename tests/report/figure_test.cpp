@@ -20,7 +20,7 @@ Figure figure_saying(const std::string& text) {
 TEST_F(Figures, UsersTextStaysText) {
   const std::string folder = "it's `a` \"$b\" <c>";
   const std::string text = "it's `touch made` \"x_1^2\" @m 100%d \\n <b>&";
-  ASSERT_EQ(write_figure(folder, figure_saying(text)), std::nullopt);
+  ASSERT_EQ(write_figures(folder, {figure_saying(text)}), std::nullopt);
   const std::string svg = read_file(folder + "/chart.svg");
   for (const std::string place : {"title ", "x ", "y ", "tick ", "bars "}) {
     EXPECT_TRUE(contains(svg, place + "it's `touch made` \"x_1^2\" @m 100%d \\n &lt;b>&amp;"));
@@ -30,13 +30,13 @@ TEST_F(Figures, UsersTextStaysText) {
 }
 
 TEST_F(Figures, TheCsvHoldsEveryFinitePoint) {
-  write_figure("figures", figure_saying("a,b"));
+  write_figures("figures", {figure_saying("a,b")});
   EXPECT_EQ(read_file("figures/chart.csv"),
             "x,y,low,high,series\n0,1,0,2,\"bars a,b\"\n1,2,1,3,\"bars a,b\"\n1,0.25,,,line\n");
 }
 
 TEST_F(Figures, RemovingThemSparesAUsersFiles) {
-  write_figure("figures", figure_saying(""));
+  write_figures("figures", {figure_saying("")});
   write_file("figures/chart.svg", "mine");
   remove_figure("figures", "chart");
   EXPECT_EQ(std::distance(fs::directory_iterator("figures"), {}), 1);

@@ -1,32 +1,20 @@
-#include "host/engines/cpu/cpu_engine.hpp"
-
+// The `cpu` engine: Highway kernels chosen at run time, on OpenMP threads.
 #include <algorithm>
 #include <utility>
 
 #include "host/engines/cpu/network.hpp"
 #include "host/engines/cpu/team.hpp"
-#include "host/system/machine.hpp"
+#include "host/engines/registry.hpp"
 #include "kernels/math/losses.hpp"
 
 namespace winding {
 namespace {
-
-template <class T>
-std::shared_ptr<const T> adopt(std::vector<T> values) {
-  if (values.empty()) return nullptr;
-  const auto owner = std::make_shared<std::vector<T>>(std::move(values));
-  return {owner, owner->data()};
-}
 
 class CpuEngine final : public Engine {
  public:
   explicit CpuEngine(int threads) : threads_(std::max(threads, 1)), kernels_(cpu::kernels()) {}
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
-  [[nodiscard]] std::optional<std::string> refusal(const Plan& /*plan*/) const override {
-    return std::nullopt;
-  }
-  [[nodiscard]] std::int64_t free_memory() const override { return free_host_memory(); }
 
   Dataset draw(const Source& source, std::uint64_t seed) override {
     const Feed feed = source.feed(seed);
@@ -38,21 +26,6 @@ class CpuEngine final : public Engine {
     });
     return {source.shape(), feed.count, values,
             source.keeps_charges() ? source.stored->charges : adopt(std::move(charges))};
-  }
-
-  Dataset upload(Samples samples) override {
-    const std::int64_t count = samples.count();
-    prefer_huge_pages(samples.values.data(), samples.values.size() * sizeof(float));
-    return {samples.shape, count, adopt(std::move(samples.values)),
-            adopt(std::move(samples.charges))};
-  }
-
-  Samples download(const Dataset& data) override {
-    const float* values = data.values.get();
-    const std::int32_t* charges = data.charges.get();
-    return {data.shape,
-            {values, values + data.count * data.shape.size()},
-            {charges, charges + (charges != nullptr ? data.count : 0)}};
   }
 
   Dataset apply(const Plan& plan, std::span<const float> weights, const Dataset& data) override {

@@ -11,7 +11,7 @@
 
 #include "host/engines/cpu/network.hpp"
 #include "host/engines/cpu/team.hpp"
-#include "kernels/math/shuffle.hpp"
+#include "kernels/math/batches.hpp"
 
 namespace winding::cpu {
 namespace {

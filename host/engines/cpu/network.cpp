@@ -1,4 +1,8 @@
 #include "host/engines/cpu/network.hpp"
+#include "host/engines/cpu/convolution_stage.hpp"
+#include "host/engines/cpu/dense_stage.hpp"
+#include "host/engines/cpu/neighbour_stage.hpp"
+#include "host/engines/cpu/plain_stages.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -72,24 +76,25 @@ Network::Network(const Plan& plan, bool is_trained, std::uint64_t seed)
     switch (layer.kind) {
       case LayerKind::relu:
       case LayerKind::dropout:
-        stage = gate_stage(layer.out, setting, gates.rectify, gates.dropout);
+        stage = std::make_unique<GateStage>(layer.out, setting, gates.rectify, gates.dropout);
         break;
       case LayerKind::max_pool:
-        stage = pool_stage(layer, setting, gates.rectify);
+        stage = std::make_unique<PoolStage>(layer, setting, gates.rectify);
         break;
       case LayerKind::dense: {
         const GateRun after = gates_from(plan, next, seed);
-        stage = dense_stage(layer, setting, {is_rectified, after.rectify && after.dropout});
+        stage = std::make_unique<DenseStage>(
+            layer, setting, Sparsity{is_rectified, after.rectify && after.dropout});
         break;
       }
       case LayerKind::convolution:
-        stage = convolution_stage(layer, setting, scratch);
+        stage = std::make_unique<ConvolutionStage>(layer, setting, scratch);
         break;
       case LayerKind::sum_sites:
-        stage = sum_sites_stage(layer);
+        stage = std::make_unique<SumSitesStage>(layer);
         break;
       case LayerKind::spread:
-        stage = spread_stage(layer);
+        stage = std::make_unique<SpreadStage>(layer);
         break;
       case LayerKind::overlaps:
         mixed = values_.back().data();
@@ -97,7 +102,7 @@ Network::Network(const Plan& plan, bool is_trained, std::uint64_t seed)
       case LayerKind::hide:
       case LayerKind::blur:
       case LayerKind::mix:
-        stage = neighbour_stage(layer, setting, mixed);
+        stage = std::make_unique<NeighbourStage>(layer, setting, mixed);
         break;
     }
     is_rectified = is_gate && gates.rectify;

@@ -9,7 +9,7 @@
 
 #include "host/engines/cpu/stage.hpp"
 #include "host/nn/engine.hpp"
-#include "kernels/math/pair_loss.hpp"
+#include "kernels/math/losses.hpp"
 
 namespace winding::cpu {
 

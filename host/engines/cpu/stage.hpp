@@ -3,12 +3,9 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
-#include <optional>
 #include <vector>
 
 #include "host/engines/cpu/processor.hpp"
-#include "kernels/math/dropout.hpp"
 
 namespace winding::cpu {
 
@@ -59,24 +56,5 @@ class alignas(kUnsharedBytes) Stage {
   // The sink may update the weights, so their gradient comes after the input's.
   virtual void backward(const Tile& tile, const Flow& flow, const Sink& sink) = 0;
 };
-
-// Which side of a dense layer has units that ReLU or dropout often leaves at zero.
-struct Sparsity {
-  bool inputs = false;
-  bool outputs = false;
-};
-
-std::unique_ptr<Stage> dense_stage(const Layer& layer, const Setting& setting, Sparsity sparsity);
-std::unique_ptr<Stage> convolution_stage(const Layer& layer, const Setting& setting,
-                                         Scratch& scratch);
-// Its gradient passes in place, and so may its values.
-std::unique_ptr<Stage> gate_stage(Shape shape, const Setting& setting, bool rectify,
-                                  std::optional<Dropout> dropout);
-std::unique_ptr<Stage> pool_stage(const Layer& layer, const Setting& setting, bool rectify);
-std::unique_ptr<Stage> sum_sites_stage(const Layer& layer);
-std::unique_ptr<Stage> spread_stage(const Layer& layer);
-// `mixed` is where a mix will find its field.
-std::unique_ptr<Stage> neighbour_stage(const Layer& layer, const Setting& setting,
-                                       const float* mixed);
 
 }  // namespace winding::cpu

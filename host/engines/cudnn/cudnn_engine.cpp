@@ -1,5 +1,4 @@
-#include "host/engines/cudnn/cudnn_engine.hpp"
-
+// The engine that runs any plan on the GPU, with cuDNN, cuBLAS and a CUDA graph for each step.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,9 +7,10 @@
 #include <utility>
 
 #include "host/engines/cudnn/network.hpp"
+#include "host/engines/gpu/gpu_engine.hpp"
 #include "host/engines/gpu/graph.hpp"
+#include "host/engines/registry.hpp"
 #include "host/system/profile_range.hpp"
-#include "kernels/cuda/training.hpp"
 #include "winding/errors.hpp"
 
 namespace winding {
@@ -40,7 +40,7 @@ class CudnnEngine final : public GpuEngine {
   [[nodiscard]] std::string name() const override { return "cudnn"; }
 
   [[nodiscard]] std::optional<std::string> refusal(const Plan& plan) const override {
-    if (auto reason = axes_refusal(plan)) return reason;
+    if (auto reason = GpuEngine::refusal(plan)) return reason;
     const RowFloats floats = row_floats(plan, tactics_);
     const std::int64_t largest = std::max(floats.largest, floats.weights);
     if (largest <= kMostElements) return std::nullopt;
@@ -60,9 +60,8 @@ class CudnnEngine final : public GpuEngine {
   }
 
   Dataset apply(const Plan& plan, std::span<const float> weights, const Dataset& data) override {
-    const ProfileRange range("apply");
+    const auto call = stream().enter("apply");
     if (const auto reason = refusal(plan)) throw InputError(*reason);
-    stream().enter();
     const std::int64_t size = plan.output().size();
     const DeviceBuffer<float> parameters(stream(), parameter_map(plan, tactics_).pack({weights}));
     DeviceBuffer<float> outputs(stream(), data.count * size);
@@ -90,7 +89,7 @@ class CudnnEngine final : public GpuEngine {
     for (std::int64_t first = 0; first < data.count; first += most) {
       const auto rows = static_cast<int>(std::min<std::int64_t>(most, data.count - first));
       if (!network || network->rows() != rows) {
-        network.emplace(*this, vendor_, plan, tactics_, weights, rows, std::nullopt);
+        network.emplace(stream(), vendor_, plan, tactics_, weights, rows, std::nullopt);
       }
       network->load(feed, {.first = first, .shuffled = false});
       use(*network, first);
@@ -118,19 +117,18 @@ class CudnnTrainer final : public Trainer {
     if (std::min(mean_.size(), square_.size()) < job_.plan.parameter_count()) {
       throw InputError("there are fewer moments than the model has parameters");
     }
-    check(set_clock(stream_.get(), learner()), "starting to train");
+    set_clock(stream_.get(), learner());
     stream_.wait("starting to train");
   }
 
   double run(std::int64_t steps) override {
-    const ProfileRange range("steps");
-    stream_.enter();
+    const auto call = stream_.enter("steps");
     const Batches batches = job_.batches();
     losses_.zero();
     for (const std::int64_t end = step_ + steps; step_ < end; ++step_) {
       Form& form = form_for(batches.rows(step_));
       // A graph would hide each layer's range from the profiler.
-      engine_.profiling() ? take_step(form.network) : form.graph->launch();
+      engine_.profiling() ? take_step(*form.network) : form.graph->launch();
       launches_ += form.graph->kernels();
     }
     stream_.wait("training");
@@ -138,8 +136,7 @@ class CudnnTrainer final : public Trainer {
   }
 
   double evaluate(const Dataset& data) override {
-    const ProfileRange range("evaluate");
-    stream_.enter();
+    const auto call = stream_.enter("evaluate");
     if (job_.plan.loss == Loss::mirrored_pair) return evaluate_pairs(data);
     DeviceBuffer<double> totals(stream_, chunk_rows(job_.plan, engine_.tactics(), data.count));
     totals.zero();
@@ -161,7 +158,7 @@ class CudnnTrainer final : public Trainer {
  private:
   // The step for one number of rows: a whole batch, or an epoch's short last one.
   struct Form {
-    Network network;
+    std::unique_ptr<Network> network;
     std::optional<Graph> graph;
   };
 
@@ -172,9 +169,8 @@ class CudnnTrainer final : public Trainer {
     DeviceBuffer<float> ignored(stream_, data.count * outputs.shape.size());
     DeviceBuffer<double> totals(stream_, rows);
     totals.zero();
-    check(mirrored_pair_loss(stream_.get(), {rows, outputs.shape.size(), outputs.values.get(),
-                                             ignored.data(), totals.data()}),
-          "taking the loss");
+    take_loss(stream_.get(), Loss::mirrored_pair,
+              {rows, outputs.shape.size(), outputs.values.get(), ignored.data(), totals.data()});
     return engine_.sum(totals) / rows;
   }
 
@@ -183,14 +179,14 @@ class CudnnTrainer final : public Trainer {
     if (const auto found = forms_.find(rows); found != forms_.end()) return found->second;
     const ProfileRange range("capture");
     const MaskKey masks{job_.seed, &clock_.data()->step};
-    Form form{
-        {engine_, engine_.vendor(), job_.plan, engine_.tactics(), weights_.data(), rows, masks}};
+    Form form{std::make_unique<Network>(stream_, engine_.vendor(), job_.plan, engine_.tactics(),
+                                        weights_.data(), rows, masks)};
     // The libraries set themselves up at a first call, in ways that a capture may not allow.
     DeviceBuffer<double> ignored(stream_, rows);
     ignored.zero();
-    find_gradient(form.network, ignored.data());
+    find_gradient(*form.network, ignored.data());
     stream_.wait("preparing a step");
-    form.graph.emplace(stream_, [&] { take_step(form.network); });
+    form.graph.emplace(stream_, [&] { take_step(*form.network); });
     return forms_.emplace(rows, std::move(form)).first->second;
   }
 
@@ -205,7 +201,7 @@ class CudnnTrainer final : public Trainer {
   void take_step(Network& network) {
     find_gradient(network, losses_.data());
     const ProfileRange range("update");
-    check(update_weights(stream_.get(), learner(), network.gradient()), "updating the weights");
+    update_weights(stream_.get(), learner(), network.gradient());
   }
 
   [[nodiscard]] Learner learner() const {

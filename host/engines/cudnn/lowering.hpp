@@ -5,7 +5,7 @@
 #include "host/engines/gpu/parameter_map.hpp"
 #include "host/nn/plan.hpp"
 #include "kernels/cuda/layers.hpp"
-#include "kernels/cuda/weight_matrix.hpp"
+#include "kernels/cuda/layouts.hpp"
 
 namespace winding {
 

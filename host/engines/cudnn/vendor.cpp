@@ -34,7 +34,7 @@ void check(cublasStatus_t status, std::string_view doing) {
 void check(cudnnStatus_t status, std::string_view doing) {
   if (status == CUDNN_STATUS_SUCCESS) return;
   if (status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED) {
-    throw RunError(fmt::format("the GPU ran out of memory while {}", doing));
+    winding::check(cudaErrorMemoryAllocation, doing);
   }
   std::array<char, 512> detail{};
   cudnn().cudnnGetLastErrorString(detail.data(), detail.size());
@@ -63,7 +63,7 @@ std::shared_ptr<cudnnTensorStruct> tensor_of(Shape shape) {
 
 }  // namespace
 
-ConvolutionDescriptors::ConvolutionDescriptors(const LoweredLayer& layer)
+Convolution::Convolution(const LoweredLayer& layer)
     : in(tensor_of(image_of(layer.in))),
       out(tensor_of(image_of(layer.out))),
       filter(owned(cudnn().cudnnCreateFilterDescriptor, cudnn().cudnnDestroyFilterDescriptor)),
@@ -125,8 +125,7 @@ Vendor::Vendor(Stream& stream) : stream_(stream), cublas_workspace_(stream, kCub
 }
 
 Convolution Vendor::prepare(const LoweredLayer& layer, bool passes_gradient) const {
-  Convolution prepared{ConvolutionDescriptors(layer)};
-  const auto& [in, out, filter, window] = prepared.shapes;
+  Convolution prepared(layer);
   // Asking for an algorithm's workspace is how cuDNN says whether it supports these shapes.
   const auto first_supported = [&](const auto& algorithms, auto ask, auto... descriptors) {
     cudnnStatus_t status = CUDNN_STATUS_NOT_SUPPORTED;
@@ -140,32 +139,31 @@ Convolution Vendor::prepare(const LoweredLayer& layer, bool passes_gradient) con
     require(status, "finding a deterministic algorithm for a convolution");
     return algorithms.front();
   };
-  prepared.forward = first_supported(kForward, cudnn().cudnnGetConvolutionForwardWorkspaceSize,
-                                     in.get(), filter.get(), window.get(), out.get());
+  prepared.forward =
+      first_supported(kForward, cudnn().cudnnGetConvolutionForwardWorkspaceSize, prepared.in.get(),
+                      prepared.filter.get(), prepared.window.get(), prepared.out.get());
   if (!passes_gradient) return prepared;
-  prepared.input_gradient =
-      first_supported(kInputGradient, cudnn().cudnnGetConvolutionBackwardDataWorkspaceSize,
-                      filter.get(), out.get(), window.get(), in.get());
+  prepared.input_gradient = first_supported(
+      kInputGradient, cudnn().cudnnGetConvolutionBackwardDataWorkspaceSize, prepared.filter.get(),
+      prepared.out.get(), prepared.window.get(), prepared.in.get());
   return prepared;
 }
 
-void Vendor::convolve(const Convolution& convolution, Workspace workspace, const float* in,
+void Vendor::convolve(const Convolution& layer, Workspace workspace, const float* in,
                       const float* weights, float* out) const {
-  const ConvolutionDescriptors& shapes = convolution.shapes;
-  require(cudnn().cudnnConvolutionForward(cudnn_.get(), &kOne, shapes.in.get(), in,
-                                          shapes.filter.get(), weights, shapes.window.get(),
-                                          convolution.forward, workspace.data(), workspace.size(),
-                                          &kZero, shapes.out.get(), out),
-          "convolving");
+  require(
+      cudnn().cudnnConvolutionForward(cudnn_.get(), &kOne, layer.in.get(), in, layer.filter.get(),
+                                      weights, layer.window.get(), layer.forward, workspace.data(),
+                                      workspace.size(), &kZero, layer.out.get(), out),
+      "convolving");
 }
 
-void Vendor::input_gradient(const Convolution& convolution, Workspace workspace,
-                            const float* weights, const float* d_out, float* d_in) const {
-  const ConvolutionDescriptors& shapes = convolution.shapes;
-  require(cudnn().cudnnConvolutionBackwardData(cudnn_.get(), &kOne, shapes.filter.get(), weights,
-                                               shapes.out.get(), d_out, shapes.window.get(),
-                                               convolution.input_gradient, workspace.data(),
-                                               workspace.size(), &kZero, shapes.in.get(), d_in),
+void Vendor::input_gradient(const Convolution& layer, Workspace workspace, const float* weights,
+                            const float* d_out, float* d_in) const {
+  require(cudnn().cudnnConvolutionBackwardData(cudnn_.get(), &kOne, layer.filter.get(), weights,
+                                               layer.out.get(), d_out, layer.window.get(),
+                                               layer.input_gradient, workspace.data(),
+                                               workspace.size(), &kZero, layer.in.get(), d_in),
           "taking a convolution's input gradient");
 }
 

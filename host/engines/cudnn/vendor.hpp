@@ -8,24 +8,20 @@
 
 #include "host/engines/cudnn/lowering.hpp"
 #include "host/engines/cudnn/vendor_api.hpp"
-#include "host/engines/gpu/device_buffer.hpp"
+#include "host/engines/gpu/stream.hpp"
 
 namespace winding {
 
 // The batch is one tall image, which is padded already, and the stride is 1.
-struct ConvolutionDescriptors {
+struct Convolution {
   // Throws RunError unless cuDNN's output has the layer's shape. It needs no GPU.
-  explicit ConvolutionDescriptors(const LoweredLayer& layer);
+  explicit Convolution(const LoweredLayer& layer);
 
   std::shared_ptr<cudnnTensorStruct> in;
   std::shared_ptr<cudnnTensorStruct> out;
   std::shared_ptr<cudnnFilterStruct> filter;
   std::shared_ptr<cudnnConvolutionStruct> window;
-};
-
-// A convolution on a number of rows, with an algorithm that cuDNN supports for each pass.
-struct Convolution {
-  ConvolutionDescriptors shapes;
+  // Vendor::prepare sets an algorithm that cuDNN supports for each pass.
   cudnnConvolutionFwdAlgo_t forward{};
   cudnnConvolutionBwdDataAlgo_t input_gradient{};
   std::size_t workspace_bytes = 0;  // enough for either
@@ -53,9 +49,9 @@ class Vendor {
   explicit Vendor(Stream& stream);
 
   [[nodiscard]] Convolution prepare(const LoweredLayer& layer, bool passes_gradient) const;
-  void convolve(const Convolution& convolution, Workspace workspace, const float* in,
+  void convolve(const Convolution& layer, Workspace workspace, const float* in,
                 const float* weights, float* out) const;
-  void input_gradient(const Convolution& convolution, Workspace workspace, const float* weights,
+  void input_gradient(const Convolution& layer, Workspace workspace, const float* weights,
                       const float* d_out, float* d_in) const;
 
   // product is (parts, rows, pitch).

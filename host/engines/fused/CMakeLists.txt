@@ -1,15 +1,14 @@
 find_package(fmt REQUIRED)
 
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/fused)
-add_library(winding_fused STATIC fused_engine.cpp fused_trainer.cpp general/general_path.cpp
-  general/lowering.cpp general/parameters.cpp general/schedule.cpp general/splits.cpp
-  ${kernels}/general/general.cu ${kernels}/general/stencils.cu)
+add_library(winding_fused STATIC fused_engine.cpp
+  general/lowering.cpp general/schedule.cpp general/splits.cpp
+  ${kernels}/general/general.cu)
 target_link_libraries(winding_fused PUBLIC winding_gpu PRIVATE fmt::fmt)
 if(NOT WINDING_HAS_CLUSTERS)
   return()
 endif()
 
-target_sources(winding_fused PRIVATE cluster/cluster_path.cpp cluster/model.cpp)
 add_library(winding_cluster STATIC ${kernels}/cluster/fused.cu)
 target_link_libraries(winding_cluster PUBLIC winding_gpu)
 target_link_libraries(winding_fused PRIVATE winding_cluster)

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/system/profile_range.hpp"
-#include "kernels/cuda/tables.hpp"
 #include "winding/errors.hpp"
 
 namespace winding {
@@ -16,7 +14,7 @@ Rows rows_of(const Dataset& data) { return {data.values.get(), data.count, data.
 
 }  // namespace
 
-std::optional<std::string> axes_refusal(const Plan& plan) {
+std::optional<std::string> GpuEngine::refusal(const Plan& plan) const {
   for (const Layer& layer : plan.layers) {
     const Window& window = layer.window;
     if (std::max({layer.in.depth, layer.out.depth, window.size.depth}) > 1) {
@@ -31,7 +29,8 @@ std::optional<std::string> axes_refusal(const Plan& plan) {
 
 GpuEngine::GpuEngine(const EngineOptions& options)
     : properties_(device_properties(options.device)),
-      stream_(std::make_shared<Stream>(options.device)) {}
+      stream_(std::make_shared<Stream>(options.device)),
+      variant_(options.variant) {}
 
 std::int64_t GpuEngine::free_memory() const {
   stream_->enter();
@@ -52,26 +51,24 @@ void GpuEngine::set_profiling(bool on) noexcept {
 Dataset GpuEngine::draw(const Source& source, std::uint64_t seed) {
   const Feed feed = source.feed(seed);
   if (feed.is_plain()) return *source.stored;
-  const ProfileRange range("draw");
-  stream_->enter();
+  const auto call = stream_->enter("draw");
   DeviceBuffer<float> values(*stream_, feed.count * feed.sample_size);
   DeviceBuffer<std::int32_t> charges(*stream_, source.keeps_charges() ? 0 : feed.count);
-  gather(feed, {.rows = feed.count, .shuffled = false}, values.data(), charges.data());
+  gather_rows(stream_->get(), feed, {.rows = feed.count, .shuffled = false}, values.data(),
+              charges.data());
   stream_->wait("generating samples");
   return {source.shape(), feed.count, std::move(values).share(),
           source.keeps_charges() ? source.stored->charges : std::move(charges).share()};
 }
 
 Dataset GpuEngine::upload(Samples samples) {
-  const ProfileRange range("upload");
-  stream_->enter();
+  const auto call = stream_->enter("upload");
   return {samples.shape, samples.count(), DeviceBuffer<float>(*stream_, samples.values).share(),
           DeviceBuffer<std::int32_t>(*stream_, samples.charges).share()};
 }
 
 Samples GpuEngine::download(const Dataset& data) {
-  const ProfileRange range("download");
-  stream_->enter();
+  const auto call = stream_->enter("download");
   Samples samples{data.shape, std::vector<float>(data.count * data.shape.size()),
                   std::vector<std::int32_t>(data.charges ? data.count : 0)};
   stream_->to_host(std::span(samples.values), data.values.get());
@@ -81,62 +78,45 @@ Samples GpuEngine::download(const Dataset& data) {
 
 Moments GpuEngine::moments(const Dataset& data) {
   constexpr std::int64_t kBusyThreads = 1 << 16;
-  const ProfileRange range("moments");
-  stream_->enter();
+  const auto call = stream_->enter("moments");
   const Rows rows = rows_of(data);
   const auto parts = static_cast<int>(std::min(data.count, kBusyThreads / rows.size) + 1);
   const DeviceBuffer<double> partial(*stream_, std::int64_t{parts} * rows.size);
   const DeviceBuffer<double> mean(*stream_, rows.size);
   const DeviceBuffer<double> variance(*stream_, rows.size);
-  check(column_means(stream_->get(), rows, nullptr, parts, partial.data(), mean.data()),
-        "taking means");
-  check(column_means(stream_->get(), rows, mean.data(), parts, partial.data(), variance.data()),
-        "taking variances");
+  column_means(stream_->get(), rows, nullptr, parts, partial.data(), mean.data());
+  column_means(stream_->get(), rows, mean.data(), parts, partial.data(), variance.data());
   return {mean.download(), variance.download()};
 }
 
 Dataset GpuEngine::scaled(const Dataset& data, const Scaling& scaling) {
-  const ProfileRange range("scale");
-  stream_->enter();
+  const auto call = stream_->enter("scale");
   const int kept = scaling.shape.size();
   const DeviceBuffer<float> mean(*stream_, scaling.mean);
   const DeviceBuffer<float> scale(*stream_, scaling.scale);
   DeviceBuffer<float> out(*stream_, data.count * kept);
-  check(scale_columns(stream_->get(), rows_of(data), kept, mean.data(), scale.data(), out.data()),
-        "scaling samples");
+  scale_columns(stream_->get(), rows_of(data), kept, mean.data(), scale.data(), out.data());
   stream_->wait("scaling samples");
   return {scaling.shape, data.count, std::move(out).share(), data.charges};
 }
 
 std::vector<std::int64_t> GpuEngine::rank_counts(const Dataset& scores, int lowest_charge) {
   if (!scores.charges && scores.count > 0) throw InputError("samples with no charges have no rank");
-  const ProfileRange range("rank counts");
-  stream_->enter();
+  const auto call = stream_->enter("rank counts");
   DeviceBuffer<unsigned long long> counts(*stream_, scores.shape.size());
   counts.zero();
-  check(count_ranks(stream_->get(), rows_of(scores), scores.charges.get(), lowest_charge,
-                    counts.data()),
-        "counting ranks");
+  count_ranks(stream_->get(), rows_of(scores), scores.charges.get(), lowest_charge, counts.data());
   const std::vector<unsigned long long> found = counts.download();
   return {found.begin(), found.end()};
 }
 
-void GpuEngine::gather(const Feed& feed, const Selection& selection, float* values,
-                       std::int32_t* charges) const {
-  check(gather_rows(stream_->get(), feed, selection, values, charges), "gathering samples");
-}
-
 double GpuEngine::sum(const DeviceBuffer<double>& values) const {
   std::size_t bytes = 0;
-  const auto add_up = [&](void* scratch, double* total) {
-    check(sum_values(stream_->get(), values.data(), static_cast<int>(values.size()), scratch, bytes,
-                     total),
-          "adding up losses");
-  };
-  add_up(nullptr, nullptr);
+  const auto count = static_cast<int>(values.size());
+  sum_values(stream_->get(), values.data(), count, nullptr, bytes, nullptr);
   const DeviceBuffer<std::byte> scratch(*stream_, std::max<std::size_t>(bytes, 1));
   const DeviceBuffer<double> total(*stream_, 1);
-  add_up(scratch.data(), total.data());
+  sum_values(stream_->get(), values.data(), count, scratch.data(), bytes, total.data());
   return total.download().front();
 }
 

@@ -1,24 +1,22 @@
 // What the GPU engines share: a stream, and datasets in device memory.
 #pragma once
 
-#include "host/engines/gpu/device_buffer.hpp"
+#include "host/engines/gpu/stream.hpp"
 #include "host/nn/engine.hpp"
-#include "kernels/cuda/gather.hpp"
+#include "kernels/cuda/datasets.hpp"
 
 namespace winding {
 
 // Throws RunError, with the cause, if there is no such GPU.
 cudaDeviceProp device_properties(int device);
 
-// The kernels know two axes, and take Shape::lines() as the first. Returns why that cannot describe
-// the plan, or nothing if it can.
-std::optional<std::string> axes_refusal(const Plan& plan);
-
 class GpuEngine : public Engine {
  public:
   // Throws RunError if there is no such GPU.
   explicit GpuEngine(const EngineOptions& options);
 
+  // The kernels know two axes, and take Shape::lines() as the first.
+  [[nodiscard]] std::optional<std::string> refusal(const Plan& plan) const override;
   [[nodiscard]] std::int64_t free_memory() const override;
   [[nodiscard]] Traffic traffic() const override { return stream_->traffic(); }
   void set_profiling(bool on) noexcept override;
@@ -33,12 +31,8 @@ class GpuEngine : public Engine {
   // The rest is for subclasses and their trainers, which first call stream().enter().
   [[nodiscard]] Stream& stream() const { return *stream_; }
   [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
+  [[nodiscard]] const std::string& variant() const { return variant_; }
   [[nodiscard]] bool profiling() const { return profiling_; }
-
-  // Only enqueued. values is (selection.rows, feed.sample_size); charges is (selection.rows), or
-  // null.
-  void gather(const Feed& feed, const Selection& selection, float* values,
-              std::int32_t* charges) const;
 
   // Adds up the values in a fixed order, and waits for the result.
   [[nodiscard]] double sum(const DeviceBuffer<double>& values) const;
@@ -46,6 +40,7 @@ class GpuEngine : public Engine {
  private:
   cudaDeviceProp properties_;
   std::shared_ptr<Stream> stream_;
+  std::string variant_;
   bool profiling_ = false;
 };
 

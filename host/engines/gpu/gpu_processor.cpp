@@ -1,5 +1,5 @@
 // Keeps a block of fields in a GPU's memory through all its passes. Only tallies come back.
-#include "host/engines/gpu/device_buffer.hpp"
+#include "host/engines/gpu/stream.hpp"
 #include "host/lattice/kernel_processor.hpp"
 #include "host/lattice/totals.hpp"
 #include "kernels/cuda/planes.hpp"
@@ -17,12 +17,11 @@ class GpuProcessor final : public KernelProcessor {
   void run(const Pass& pass) override {
     const auto floats =
         static_cast<std::size_t>(PassChannels(pass).work * pass.count * pass.lattice.sites());
-    if (work_.size() < floats) work_ = DeviceBuffer<float>(*stream_, floats);
-    check(run_pass(stream_->get(), pass, zero_.data(), floats > 0 ? work_.data() : nullptr),
-          "smoothing");
+    work_.grow(*stream_, floats);
+    run_pass(stream_->get(), pass, zero_.data(), floats > 0 ? work_.data() : nullptr);
   }
 
-  void map(const maps::Map& map) override { check(run_map(stream_->get(), map), "smoothing"); }
+  void map(const maps::Map& map) override { run_map(stream_->get(), map); }
   void finish() override { stream_->wait("smoothing"); }
 
  private:
@@ -32,8 +31,7 @@ class GpuProcessor final : public KernelProcessor {
                            float* density) override {
     const std::int64_t each = ceil_div(lattice.sites(), kTallySites);
     const DeviceBuffer<Tally> parts(*stream_, count * each);
-    check(tally_fields(stream_->get(), lattice, count, fields, zero_.data(), density, parts.data()),
-          "finding the charges");
+    tally_fields(stream_->get(), lattice, count, fields, zero_.data(), density, parts.data());
     if (each == 1) return parts.download();
     return fetched_totals(*this, maps::Stored<Tally>{parts.data()}, count, each);
   }
@@ -42,8 +40,7 @@ class GpuProcessor final : public KernelProcessor {
                                     const float* fields) override {
     const DeviceBuffer<std::uint32_t> scratch(*stream_, count * (lattice.sites() + 2));
     const DeviceBuffer<Verdict> found(*stream_, count);
-    check(find_own_verdicts(stream_->get(), lattice, count, fields, scratch.data(), found.data()),
-          "finding the charges");
+    find_own_verdicts(stream_->get(), lattice, count, fields, scratch.data(), found.data());
     return found.download();
   }
 

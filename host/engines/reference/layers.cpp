@@ -1,11 +1,11 @@
-#include "host/engines/reference/layers.hpp"
-
+// Every layer and loss, forward and backward, on one sample.
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <string>
 #include <utility>
 
+#include "host/engines/reference/network.hpp"
 #include "kernels/math/dropout.hpp"
 #include "winding/errors.hpp"
 

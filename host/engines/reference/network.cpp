@@ -5,7 +5,7 @@
 #include <numbers>
 #include <utility>
 
-#include "kernels/math/shuffle.hpp"
+#include "kernels/math/batches.hpp"
 
 namespace winding::reference {
 namespace {

@@ -1,9 +1,8 @@
-#include "host/engines/reference/reference_engine.hpp"
-
+// The engine that the others are held to: slow, plain, and in double precision.
 #include <utility>
 
 #include "host/engines/reference/network.hpp"
-#include "host/system/machine.hpp"
+#include "host/engines/registry.hpp"
 
 namespace winding {
 namespace {
@@ -15,12 +14,6 @@ Vector sample_of(const Dataset& data, std::int64_t index) {
   return {first, first + data.shape.size()};
 }
 
-template <class T>
-std::shared_ptr<const T> share(std::vector<T> values) {
-  const auto owner = std::make_shared<std::vector<T>>(std::move(values));
-  return {owner, owner->data()};
-}
-
 // Gives each sample of `data` the first shape.size() values of change(sample).
 template <class Change>
 Dataset mapped(const Dataset& data, Shape shape, Change change) {
@@ -30,7 +23,7 @@ Dataset mapped(const Dataset& data, Shape shape, Change change) {
     const Vector changed = change(sample_of(data, n));
     for (int i = 0; i < shape.size(); ++i) values.push_back(static_cast<float>(changed[i]));
   }
-  return {shape, data.count, share(std::move(values)), data.charges};
+  return {shape, data.count, adopt(std::move(values)), data.charges};
 }
 
 // A rival stands ahead unless the label beats it, so NaN never helps the label.
@@ -86,10 +79,6 @@ class ReferenceTrainer final : public Trainer {
 class ReferenceEngine final : public Engine {
  public:
   [[nodiscard]] std::string name() const override { return "reference"; }
-  [[nodiscard]] std::optional<std::string> refusal(const Plan& /*plan*/) const override {
-    return std::nullopt;
-  }
-  [[nodiscard]] std::int64_t free_memory() const override { return free_host_memory(); }
 
   Dataset draw(const Source& source, std::uint64_t seed) override {
     const Feed feed = source.feed(seed);
@@ -99,19 +88,6 @@ class ReferenceEngine final : public Engine {
       if (!source.stored || source.stored->charges) samples.charges.push_back(feed.charge(0, n));
     }
     return upload(std::move(samples));
-  }
-
-  Dataset upload(Samples samples) override {
-    const std::int64_t count = samples.count();
-    return {samples.shape, count, share(std::move(samples.values)),
-            samples.charges.empty() ? nullptr : share(std::move(samples.charges))};
-  }
-
-  Samples download(const Dataset& data) override {
-    const float* values = data.values.get();
-    Samples samples{data.shape, {values, values + data.count * data.shape.size()}, {}};
-    if (data.charges) samples.charges.assign(data.charges.get(), data.charges.get() + data.count);
-    return samples;
   }
 
   Dataset apply(const Plan& plan, std::span<const float> weights, const Dataset& data) override {

@@ -1,11 +1,11 @@
-#include "host/methods/autoencoder/analysis.hpp"
-
+// analysis.json: what the report shows of single rings, of patterns and of mistakes.
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "host/methods/autoencoder/peaks.hpp"
 #include "host/methods/autoencoder/probes.hpp"
+#include "host/methods/autoencoder/scores.hpp"
 #include "host/methods/scoring/pieces.hpp"
 #include "host/system/profile_range.hpp"
 

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include "host/methods/autoencoder/findings.hpp"
 #include "host/methods/autoencoder/probes.hpp"
+#include "host/methods/autoencoder/report.hpp"
 #include "host/methods/autoencoder/scores.hpp"
-#include "host/methods/autoencoder/sections.hpp"
-#include "host/report/loss_section.hpp"
+#include "host/report/run_report.hpp"
 #include "host/sources/user_data.hpp"
 #include "host/system/text.hpp"
 

@@ -1,5 +1,4 @@
-#include "host/methods/autoencoder/findings.hpp"
-
+// The autoencoder's results in plain sentences and tables, for the terminal and the page alike.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "host/methods/autoencoder/report.hpp"
 #include "host/system/text.hpp"
 
 namespace winding {

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "host/methods/autoencoder/findings.hpp"
 #include "host/methods/autoencoder/peaks.hpp"
-#include "host/methods/autoencoder/sections.hpp"
+#include "host/methods/autoencoder/report.hpp"
 
 namespace winding {
 namespace {

@@ -1,4 +1,5 @@
 // The generator's prior over the boundaries, and its noise as a likelihood.
+#include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
 
@@ -31,29 +32,18 @@ double log_wrapped_normal(double turns, double sigma) {
   return exponent(turns) + std::log(sum);
 }
 
-// Interpolates at Chebyshev's nodes, by Newton's divided differences.
+// Interpolates at Chebyshev's nodes.
 decltype(RingLaw::log_density) fit_log_density(double sigma) {
+  constexpr int kCount = std::tuple_size_v<decltype(RingLaw::log_density)>;
+  Eigen::MatrixXd powers(kCount, kCount);
+  Eigen::VectorXd values(kCount);
+  for (int k = 0; k < kCount; ++k) {
+    const double node = std::cos(kPi * (k + 0.5) / kCount) / 8;
+    for (int p = 0; p < kCount; ++p) powers(k, p) = std::pow(node, kCount - 1 - p);
+    values(k) = log_wrapped_normal(std::sqrt(node + 0.125), sigma) - log_wrapped_normal(0, sigma);
+  }
   decltype(RingLaw::log_density) result{};
-  const std::size_t count = result.size();
-  std::vector<double> nodes;
-  std::vector<double> differences;
-  for (std::size_t k = 0; k < count; ++k) {
-    nodes.push_back(std::cos(kPi * (static_cast<double>(k) + 0.5) / count) / 8);
-    differences.push_back(log_wrapped_normal(std::sqrt(nodes[k] + 0.125), sigma) -
-                          log_wrapped_normal(0, sigma));
-  }
-  for (std::size_t order = 1; order < count; ++order) {
-    for (std::size_t k = count - 1; k >= order; --k) {
-      differences[k] = (differences[k] - differences[k - 1]) / (nodes[k] - nodes[k - order]);
-    }
-  }
-  std::vector<double> powers(count);  // the lowest first
-  for (std::size_t k = count; k-- > 0;) {
-    for (std::size_t p = count - 1; p > 0; --p) powers[p] = powers[p - 1] - nodes[k] * powers[p];
-    powers[0] = differences[k] - nodes[k] * powers[0];
-  }
-  std::transform(powers.rbegin(), powers.rend(), result.begin(),
-                 [](double value) { return static_cast<float>(value); });
+  Eigen::VectorXf::Map(result.data(), kCount) = powers.lu().solve(values).cast<float>();
   return result;
 }
 

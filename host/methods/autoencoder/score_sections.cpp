@@ -1,12 +1,9 @@
 // The sections on how well the run did: controls, rank rates and mistakes.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <numeric>
 
-#include "host/methods/autoencoder/findings.hpp"
-#include "host/methods/autoencoder/sections.hpp"
+#include "host/methods/autoencoder/report.hpp"
 
 namespace winding {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "host/methods/autoencoder/analysis.hpp"
 #include "host/methods/autoencoder/probes.hpp"
 #include "host/methods/autoencoder/settings.hpp"
 #include "host/methods/scoring/controls.hpp"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "host/methods/denoise/masked_samples.hpp"
+#include "host/methods/denoise/vectors.hpp"
 #include "host/sources/user_data.hpp"
 #include "host/system/machine.hpp"
 #include "host/system/profile_range.hpp"

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "host/lattice/totals.hpp"
-#include "host/methods/denoise/erasures.hpp"
 #include "host/system/context.hpp"
 #include "host/system/profile_range.hpp"
 #include "host/system/text.hpp"

@@ -1,5 +1,4 @@
-#include "host/methods/denoise/erasures.hpp"
-
+// Finds where a smoother has removed more from two-dimensional fields than their noise explains.
 #include "host/lattice/totals.hpp"
 #include "host/methods/denoise/vectors.hpp"
 

@@ -1,9 +1,10 @@
-#include "host/methods/denoise/frames.hpp"
-
+// A field's own frame: axes that turn with the field, so that a network in them ignores rotations.
 #include <Eigen/Eigenvalues>
 #include <Eigen/Geometry>
 #include <complex>
 #include <numbers>
+
+#include "host/methods/denoise/vectors.hpp"
 
 namespace winding {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "host/methods/denoise/denoise.hpp"
-#include "host/report/loss_section.hpp"
+#include "host/report/run_report.hpp"
 #include "host/report/scores.hpp"
 #include "host/system/text.hpp"
 

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "host/lattice/totals.hpp"
-#include "host/methods/denoise/frames.hpp"
 #include "winding/errors.hpp"
 
 namespace winding {

@@ -8,7 +8,8 @@
 
 #include "host/lattice/fields.hpp"
 #include "host/methods/denoise/networks.hpp"
-#include "host/methods/denoise/tiling.hpp"
+#include "host/nn/engine.hpp"
+#include "kernels/fields/maps.hpp"
 
 namespace winding {
 
@@ -41,6 +42,28 @@ std::vector<float> vectors_of(const FieldWorkers& workers, const Lattice& lattic
 // nearest to its vector, which may have any length.
 void point_fields_along(FieldProcessor& processor, const maps::Chosen& chosen, const float* vectors,
                         const float* fields, float* renewed);
+
+// How a field of any size, with open or periodic edges, lies in a circular network's samples.
+// A sample is a masked one (kernels/math/masking.hpp). Beyond an open edge it holds empty cells.
+struct Tiling {
+  // One sample for the field. `gap` empty cells keep open edges from seeing each other.
+  static Tiling whole(const Lattice& lattice, int gap);
+  // For training: the same, but a large field is cut into patches that overlap.
+  static Tiling in_patches(const Lattice& lattice);
+
+  [[nodiscard]] Shape shape() const { return {channels + 1, y.size, x.size}; }
+  [[nodiscard]] int count() const { return y.count() * x.count(); }
+
+  int channels;  // of the vectors
+  maps::TileAxis y;
+  maps::TileAxis x;
+};
+
+// A field's own frame: axes that turn with the field, so that a network in them ignores rotations.
+// (channels, channels), with an axis in each row. The field's vectors v give their sum, and their
+// skew Σ v (v·sum)², which a ring does not need. Stored models depend on the order and the signs.
+// Where a symmetric field leaves an axis open, any will do.
+std::vector<float> frame_axes(std::span<const double> sum, std::span<const double> skew);
 
 // Noise shortens a field's local mean. Each field is scaled to undo that, so that a network sees
 // textures of one strength at any noise, and after any number of passes. For the own frame the
@@ -84,5 +107,35 @@ class Standardized {
   Memory frames_;  // null for the invariant network
   std::vector<double> mean_lengths_;
 };
+
+// A batch in a processor's memory, before or after smoothing.
+struct FieldView {
+  const float* fields;
+  const float* density;  // of the charge, by plaquette
+};
+
+// Where a smoother has removed more from two-dimensional fields than their noise explains: for each
+// field, the site round which most was removed, of those that stand out from the rest of the field.
+// A texture that was only reshaped, and kept its charge, does not count.
+std::vector<maps::Erasure> find_erasures(FieldProcessor& processor, const maps::Chosen& all,
+                                         FieldView before, FieldView after);
+
+// Noisy fields as the samples that a masked autoencoder trains on: whole or in patches,
+// standardized, each in one of its views. Their gains mark the sites that may be hidden; a patch
+// with none is left out. No charge comes with them.
+Samples masked_samples(const FieldWorkers& workers, const Lattice& lattice, Symmetry symmetry,
+                       std::span<const float> fields);
+
+// Whether the fields' mean vectors are nearer in length to a uniform field's than to those of a
+// lattice of skyrmions, which covers a CP^1 evenly.
+bool has_dominant_direction(const FieldWorkers& workers, const Lattice& lattice,
+                            std::span<const float> fields);
+
+// How many times an epoch goes through `sites` sites of training data. A small set is repeated, as
+// far as a network cannot learn its noise by heart.
+int epoch_repeats(std::int64_t sites);
+
+// Each sample is there `times` times.
+Samples repeated(Samples samples, std::int64_t times);
 
 }  // namespace winding

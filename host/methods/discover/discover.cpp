@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "host/methods/discover/levels.hpp"
-#include "host/methods/discover/report.hpp"
 #include "host/methods/scoring/controls.hpp"
 #include "host/methods/scoring/pieces.hpp"
 #include "host/methods/scoring/shortcuts.hpp"

@@ -1,11 +1,12 @@
 #include "host/methods/discover/levels.hpp"
-#include "host/methods/scoring/controls.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
+
+#include "host/methods/scoring/controls.hpp"
 
 namespace winding {
 namespace {

@@ -1,8 +1,8 @@
-#include "host/methods/discover/report.hpp"
-
+// What `discover` shows of its results, for run_report to frame.
 #include <fmt/format.h>
 
-#include "host/report/loss_section.hpp"
+#include "host/methods/discover/discover.hpp"
+#include "host/report/run_report.hpp"
 #include "host/report/scores.hpp"
 
 namespace winding {

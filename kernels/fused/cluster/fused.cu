@@ -132,14 +132,14 @@ Kernel kernel_for(Task task, const Dims& dims) {
   return compiled<WideDecode>(dims);
 }
 
-cudaError_t capacity(const Kernel& kernel, const Layout& layout, int* clusters) {
-  return resident_clusters(kernel.entry, grid_of(kernel.form, layout, 1), clusters);
+int capacity(const Kernel& kernel, const Layout& layout) {
+  return resident_clusters(kernel.entry, grid_of(kernel.form, layout, 1));
 }
 
-cudaError_t enqueue(cudaStream_t stream, const Kernel& kernel, const Launch& work) {
+void enqueue(cudaStream_t stream, const Kernel& kernel, const Launch& work) {
   Grid grid = grid_of(kernel.form, work.layout, work.clusters * work.member_count);
   grid.cooperative = kernel.form.role == Role::train_together;
-  return launch(kernel.entry, grid, stream, work);
+  launch(kernel.entry, grid, stream, work);
 }
 
 }  // namespace winding::fused

@@ -54,8 +54,8 @@ enum class Task { one_tile, narrow_tiles, wide_tiles, encode, narrow_decode, wid
 Kernel kernel_for(Task task, const Dims& dims);
 
 // How many of the kernel's clusters the current device holds at once.
-[[nodiscard]] cudaError_t capacity(const Kernel& kernel, const Layout& layout, int* clusters);
+int capacity(const Kernel& kernel, const Layout& layout);
 
-[[nodiscard]] cudaError_t enqueue(cudaStream_t stream, const Kernel& kernel, const Launch& work);
+void enqueue(cudaStream_t stream, const Kernel& kernel, const Launch& work);
 
 }  // namespace winding::fused

@@ -1,6 +1,8 @@
-// The four kernels of the general path. Each reads a list of operations, and carries them out.
+// The four kernels of the general path. Each reads a list of operations, and carries them out. A
+// fifth writes their tables beforehand.
 #include "kernels/fused/general/gradients.cuh"
 #include "kernels/fused/general/losses.cuh"
+#include "kernels/fused/general/stencils.hpp"
 
 namespace winding::fused::general {
 namespace {
@@ -203,9 +205,19 @@ __global__ void __launch_bounds__(kThreads, 2)
   update_weights(Op(block.join_op()), block.work);
 }
 
+// A thread for each site.
+__global__ void stencil_kernel(Stencil stencil, int* table) {
+  const int pitch = stencil.pitch();
+  if (flat_thread() >= pitch) return;
+  const auto site = static_cast<int>(flat_thread());
+  for (int tap = 0; tap < stencil.taps(); ++tap) {
+    table[tap * pitch + site] = stencil.source_of(site, stencil.tap_at(site, tap));
+  }
+}
+
 }  // namespace
 
-cudaError_t enqueue(cudaStream_t stream, Kernel kernel, const Launch& work) {
+void enqueue(cudaStream_t stream, Kernel kernel, const Launch& work) {
   constexpr std::array kEntries{resident_kernel, by_rows_kernel, by_layer_kernel, update_kernel};
   const std::int64_t bytes =
       kernel == Kernel::resident
@@ -213,7 +225,11 @@ cudaError_t enqueue(cudaStream_t stream, Kernel kernel, const Launch& work) {
                          work.table_chunks + work.shared.size(work.tile_rows))
           : shared_bytes(work.op_count, 0);
   const Grid grid{work.blocks.value * work.member_count, kThreads, static_cast<std::size_t>(bytes)};
-  return launch(kEntries.at(static_cast<std::size_t>(kernel)), grid, stream, work);
+  launch(kEntries.at(static_cast<std::size_t>(kernel)), grid, stream, work);
+}
+
+void tabulate(cudaStream_t stream, const Stencil& stencil, int* table) {
+  launch(stencil_kernel, flat_grid(stencil.pitch()), stream, stencil, table);
 }
 
 }  // namespace winding::fused::general

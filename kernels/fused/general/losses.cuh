@@ -5,7 +5,6 @@
 #include "kernels/fused/general/layers.cuh"
 #include "kernels/math/losses.hpp"
 #include "kernels/math/masking.hpp"
-#include "kernels/math/pair_loss.hpp"
 
 namespace winding::fused::general {
 

@@ -192,6 +192,6 @@ inline std::int64_t shared_bytes(int ops, std::int64_t resident_chunks) {
   return (kScratchChunks + ops * kOpChunks + resident_chunks) * std::int64_t{sizeof(float4)};
 }
 
-[[nodiscard]] cudaError_t enqueue(cudaStream_t stream, Kernel kernel, const Launch& launch);
+void enqueue(cudaStream_t stream, Kernel kernel, const Launch& launch);
 
 }  // namespace winding::fused::general

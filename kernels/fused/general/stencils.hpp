@@ -2,9 +2,7 @@
 // before a run, so the operations spend no time on it, and know nothing of a lattice's axes.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include "kernels/math/portable.hpp"
+#include "kernels/fused/general/program.hpp"
 
 namespace winding::fused::general {
 
@@ -37,9 +35,27 @@ struct Stencil {
   }
   [[nodiscard]] WINDING_HD int pitch() const { return round_up(length(y) * length(x), 4); }
   bool operator==(const Stencil&) const = default;
+
+  [[nodiscard]] WINDING_HD int source_along(const Axis& axis, int site, int tap) const {
+    const int shift = tap * axis.dilation - axis.before;
+    int place = is_transposed ? site - shift : site * axis.stride + shift;
+    if (is_circular) place = (place % axis.in + axis.in) % axis.in;
+    if (place < 0 || place >= axis.in) return kNone;
+    if (!is_transposed) return place;
+    return place % axis.stride == 0 && place / axis.stride < axis.out ? place / axis.stride : kNone;
+  }
+
+  [[nodiscard]] WINDING_HD int source_of(int site, int tap) const {
+    const int width = length(x);
+    if (site >= length(y) * width) return kNone;
+    const int line = source_along(y, site / width, tap / x.size);
+    const int column = source_along(x, site % width, tap % x.size);
+    if (line == kNone || column == kNone) return kNone;
+    return line * (is_transposed ? x.out : x.in) + column;
+  }
 };
 
 // Writes table (taps, pitch), with kNone where a tap finds no site.
-[[nodiscard]] cudaError_t tabulate(cudaStream_t stream, const Stencil& stencil, int* table);
+void tabulate(cudaStream_t stream, const Stencil& stencil, int* table);
 
 }  // namespace winding::fused::general

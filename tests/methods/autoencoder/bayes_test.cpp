@@ -8,7 +8,7 @@
 #include <map>
 #include <numeric>
 
-#include "host/engines/cpu/cpu_engine.hpp"
+#include "host/engines/registry.hpp"
 #include "host/methods/scoring/controls.hpp"
 
 namespace winding::test {

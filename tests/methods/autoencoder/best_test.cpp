@@ -1,7 +1,7 @@
 // The `best` preset's networks, and a small run of them.
 #include <algorithm>
 
-#include "host/engines/cpu/cpu_engine.hpp"
+#include "host/engines/registry.hpp"
 #include "host/methods/autoencoder/probes.hpp"
 #include "host/methods/autoencoder/settings.hpp"
 #include "host/runs/runs.hpp"

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "host/engines/cpu/cpu_engine.hpp"
+#include "host/engines/registry.hpp"
 
 namespace winding::test {
 namespace {

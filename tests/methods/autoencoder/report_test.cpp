@@ -1,7 +1,7 @@
 // A run's controls from end to end, and the sentences and pages made from them.
 #include <set>
 
-#include "host/methods/autoencoder/findings.hpp"
+#include "host/methods/autoencoder/report.hpp"
 #include "host/methods/scoring/share.hpp"
 #include "host/report/run_report.hpp"
 #include "host/report/sweep_report.hpp"

@@ -6,11 +6,8 @@
 #include <numeric>
 #include <random>
 
-#include "host/engines/cpu/cpu_engine.hpp"
-#include "host/methods/denoise/erasures.hpp"
-#include "host/methods/denoise/frames.hpp"
-#include "host/methods/denoise/masked_samples.hpp"
-#include "host/methods/denoise/tiling.hpp"
+#include "host/engines/registry.hpp"
+#include "host/methods/denoise/vectors.hpp"
 #include "host/nn/models.hpp"
 #include "tests/support/support.hpp"
 

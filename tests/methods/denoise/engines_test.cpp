@@ -1,7 +1,7 @@
 // The learned smoother gives the CPU's answers on every engine, and at every place in a file.
 #include <gtest/gtest.h>
 
-#include "host/methods/denoise/masked_samples.hpp"
+#include "host/methods/denoise/vectors.hpp"
 #include "tests/methods/denoise/two_networks.hpp"
 #include "tests/support/gpu.hpp"
 

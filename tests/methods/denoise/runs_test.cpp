@@ -1,6 +1,6 @@
 // `denoise` and `run --field` from end to end, on a few small fields and narrow networks.
 #include "host/runs/runs.hpp"
-#include "host/engines/cpu/cpu_engine.hpp"
+#include "host/engines/registry.hpp"
 #include "host/io/sample_files.hpp"
 #include "host/methods/denoise/denoiser.hpp"
 #include "host/report/run_report.hpp"

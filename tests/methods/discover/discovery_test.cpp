@@ -1,7 +1,7 @@
 // `discover` from end to end, on short and clean rings that a narrow network learns in a moment.
 #include <algorithm>
 
-#include "host/engines/cpu/cpu_engine.hpp"
+#include "host/engines/registry.hpp"
 #include "host/io/numpy/array_writer.hpp"
 #include "host/methods/discover/charge_model.hpp"
 #include "host/report/run_report.hpp"

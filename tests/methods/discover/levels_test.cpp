@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "host/engines/cpu/cpu_engine.hpp"
+#include "host/engines/registry.hpp"
 #include "host/methods/scoring/formula.hpp"
 #include "host/nn/models.hpp"
 #include "tests/support/support.hpp"

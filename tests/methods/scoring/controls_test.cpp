@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-#include "host/engines/cpu/cpu_engine.hpp"
+#include "host/engines/registry.hpp"
 #include "host/methods/scoring/pieces.hpp"
 #include "host/methods/scoring/shortcuts.hpp"
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "host/engines/fused/general/parameters.hpp"
-#include "kernels/fused/general/stencils.hpp"
 
 namespace winding::fused::general {
 

@@ -26,8 +26,11 @@ std::vector<Node> nodes_and_dense_updates(const Lowered& lowered) {
 
 class Scheduler {
  public:
-  Scheduler(Lowered lowered, int rows, const cudaDeviceProp& gpu, const Tuning& tuning)
-      : lowered_(std::move(lowered)), rows_(rows), gpu_(gpu), tuning_(tuning) {
+  Scheduler(Lowered lowered, int rows, const GpuEngine& engine)
+      : lowered_(std::move(lowered)),
+        rows_(rows),
+        gpu_(engine.properties()),
+        most_work_(engine.variant() == kByLayer ? 0 : 1 << 18) {
     if (!stay_resident()) go_through_global_memory();
   }
 
@@ -51,8 +54,7 @@ class Scheduler {
   }
 
   [[nodiscard]] bool has_heavy(std::span<const Node> nodes) const {
-    return std::ranges::any_of(
-        nodes, [&](const Node& node) { return work_of(node) > tuning_.most_work_by_rows; });
+    return std::ranges::any_of(nodes, [&](const Node& node) { return work_of(node) > most_work_; });
   }
 
   // Two blocks for each multiprocessor hide each other's waits.
@@ -207,7 +209,9 @@ class Scheduler {
   Lowered lowered_;
   int rows_;
   const cudaDeviceProp& gpu_;
-  Tuning tuning_;
+  // Multiply-adds for one row. An operation with more takes a block longer than a kernel takes to
+  // start, so it gets a kernel of its own.
+  std::int64_t most_work_;
   std::map<int, Op> gradients_;  // by the offset of their weights
 };
 
@@ -220,9 +224,8 @@ std::int64_t row_chunks(const Lowered& lowered) {
   return Placement(lowered.values, nodes_and_dense_updates(lowered), false).arena.row;
 }
 
-KernelSchedule schedule(Lowered lowered, int rows, const cudaDeviceProp& gpu,
-                        const Tuning& tuning) {
-  return Scheduler(std::move(lowered), rows, gpu, tuning).result;
+KernelSchedule schedule(Lowered lowered, int rows, const GpuEngine& engine) {
+  return Scheduler(std::move(lowered), rows, engine).result;
 }
 
 }  // namespace winding::fused::general

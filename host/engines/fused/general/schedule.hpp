@@ -5,17 +5,13 @@
 #include <vector>
 
 #include "host/engines/fused/general/lowering.hpp"
+#include "host/engines/gpu/gpu_engine.hpp"
 
 namespace winding::fused::general {
 
-// The choices that only a GPU can settle.
-struct Tuning {
-  // Multiply-adds for one row. An operation with more takes a block longer than a kernel takes to
-  // start, so it gets a kernel of its own.
-  std::int64_t most_work_by_rows = 1 << 18;
-  bool uses_graphs = true;
-  bool operator==(const Tuning&) const = default;
-};
+// The variants of this path, which only a GPU can choose among.
+inline constexpr const char* kByLayer = "by-layer";  // every operation counts as heavy
+inline constexpr const char* kNoGraph = "no-graph";
 
 // Of an arena, whose offsets count bytes in 32 bits; and of the weights and of the tables, whose
 // offsets are ints that count floats.
@@ -51,7 +47,8 @@ std::int64_t choose_split(Op& op, int rows, int blocks);
 // What a row takes if all its tensors are in global memory.
 std::int64_t row_chunks(const Lowered& lowered);
 
-// For up to `rows` rows. It depends on its arguments alone, and so do the results' bits.
-KernelSchedule schedule(Lowered lowered, int rows, const cudaDeviceProp& gpu, const Tuning& tuning);
+// For up to `rows` rows. It depends on the plan, the device and the variant alone, and so do the
+// results' bits.
+KernelSchedule schedule(Lowered lowered, int rows, const GpuEngine& engine);
 
 }  // namespace winding::fused::general

@@ -1,4 +1,6 @@
 // A convolution of any window, with its weights stored as (in, depth, height, width, out).
+#pragma once
+
 #include <optional>
 #include <vector>
 
@@ -6,7 +8,6 @@
 #include "host/engines/cpu/stage.hpp"
 
 namespace winding::cpu {
-namespace {
 
 // One direction of a convolution: stage the source, correlate each phase, collect the results.
 struct Sweep {
@@ -142,12 +143,5 @@ class ConvolutionStage final : public Stage {
   std::vector<Index> transposition_;  // the weights in the backward sweep's order
   Buffer workspace_;                  // those weights, and then the gradient
 };
-
-}  // namespace
-
-std::unique_ptr<Stage> convolution_stage(const Layer& layer, const Setting& setting,
-                                         Scratch& scratch) {
-  return std::make_unique<ConvolutionStage>(layer, setting, scratch);
-}
 
 }  // namespace winding::cpu

@@ -1,5 +1,5 @@
-#include "host/runs/results_json.hpp"
-
+// A run's outcome in the form of results.json.
+#include "host/report/run_report.hpp"
 #include "host/system/machine.hpp"
 
 namespace winding {

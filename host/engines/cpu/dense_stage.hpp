@@ -1,15 +1,22 @@
 // A dense layer, stored with a row for each unit of one side so that dead units can be skipped.
+#pragma once
+
 #include "host/engines/cpu/stage.hpp"
 
 namespace winding::cpu {
-namespace {
 
 // Skipping costs a load for each multiply-add. It gains on rows of this many floats…
-constexpr int kShortestSparseRow = 48;
+inline constexpr int kShortestSparseRow = 48;
 // …while at most this share of the units is alive.
-constexpr double kMostAlive = 0.4;
+inline constexpr double kMostAlive = 0.4;
 // It also costs a mispredicted branch for each unit, worth about this many multiply-adds.
-constexpr Index kLeastWorkPerUnit = 1200;
+inline constexpr Index kLeastWorkPerUnit = 1200;
+
+// Which side of a dense layer has units that ReLU or dropout often leaves at zero.
+struct Sparsity {
+  bool inputs = false;
+  bool outputs = false;
+};
 
 class DenseStage final : public Stage {
  public:
@@ -106,11 +113,5 @@ class DenseStage final : public Stage {
   Bits by_row_;
   Bits by_unit_;
 };
-
-}  // namespace
-
-std::unique_ptr<Stage> dense_stage(const Layer& layer, const Setting& setting, Sparsity sparsity) {
-  return std::make_unique<DenseStage>(layer, setting, sparsity);
-}
 
 }  // namespace winding::cpu

@@ -1,23 +1,21 @@
-#include "kernels/cuda/training.hpp"
-
+// The losses of the cudnn engine.
 #include "kernels/cuda/launch.cuh"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/layers.hpp"
 #include "kernels/math/losses.hpp"
 #include "kernels/math/masking.hpp"
-#include "kernels/math/pair_loss.hpp"
 
 namespace winding {
 namespace {
 
 // A warp for each row.
-__global__ void reconstruction_kernel(LossRows loss, const float* inputs) {
+__global__ void reconstruction_kernel(LossRows loss) {
   const std::int64_t row = flat_thread() / kWarpSize;
   if (row >= loss.rows) return;
   const auto lane = static_cast<int>(threadIdx.x % kWarpSize);
   const float scale = 2.0F / static_cast<float>(loss.rows * loss.size);
   float sum = 0;
   for (std::int64_t i = row * loss.size + lane; i < (row + 1) * loss.size; i += kWarpSize) {
-    const float error = loss.outputs[i] - inputs[i];
+    const float error = loss.outputs[i] - loss.inputs[i];
     loss.gradient[i] = scale * error;
     sum = fmaf(error, error, sum);
   }
@@ -26,7 +24,7 @@ __global__ void reconstruction_kernel(LossRows loss, const float* inputs) {
 }
 
 // A block for each row.
-__global__ void masked_kernel(LossRows loss, const float* inputs, int sites) {
+__global__ void masked_kernel(LossRows loss) {
   auto* parts = dynamic_shared<float>();  // (warps)
   const auto first = static_cast<int>(threadIdx.x);
   const auto block_sum = [&](float own) {
@@ -39,7 +37,8 @@ __global__ void masked_kernel(LossRows loss, const float* inputs, int sites) {
     return sum;
   };
   const std::int64_t row = blockIdx.x;
-  const MaskedSample sample{inputs + row * (loss.size + sites), loss.size / sites, sites};
+  const MaskedSample sample{loss.inputs + row * (loss.size + loss.sites), loss.size / loss.sites,
+                            loss.sites};
   const float hidden = block_sum(static_cast<float>(sample.hidden_sites(first, kFlatBlock)));
   const float error = block_sum(sample.error(
       loss.outputs + row * loss.size, static_cast<int>(hidden), 1 / static_cast<float>(loss.rows),
@@ -48,11 +47,10 @@ __global__ void masked_kernel(LossRows loss, const float* inputs, int sites) {
 }
 
 // A thread for each row, here and in the next.
-__global__ void cross_entropy_kernel(LossRows loss, const std::int32_t* charges,
-                                     int lowest_charge) {
+__global__ void cross_entropy_kernel(LossRows loss) {
   const std::int64_t row = flat_thread();
   if (row >= loss.rows) return;
-  const std::int64_t label = std::int64_t{charges[row]} - lowest_charge;
+  const std::int64_t label = std::int64_t{loss.charges[row]} - loss.lowest_charge;
   const bool known = label >= 0 && label < loss.size;
   const float value =
       cross_entropy(loss.outputs + row * loss.size, loss.size, known ? static_cast<int>(label) : 0,
@@ -60,10 +58,10 @@ __global__ void cross_entropy_kernel(LossRows loss, const std::int32_t* charges,
   loss.totals[row] += known ? value : NAN;
 }
 
-__global__ void charge_error_kernel(LossRows loss, const std::int32_t* charges) {
+__global__ void charge_error_kernel(LossRows loss) {
   const std::int64_t row = flat_thread();
   if (row >= loss.rows) return;
-  const float error = loss.outputs[row] - static_cast<float>(charges[row]);
+  const float error = loss.outputs[row] - static_cast<float>(loss.charges[row]);
   loss.gradient[row] = 2.0F * error / static_cast<float>(loss.rows);
   loss.totals[row] += error * error;
 }
@@ -86,28 +84,22 @@ __global__ void mirrored_pair_kernel(LossRows loss) {
 
 }  // namespace
 
-cudaError_t reconstruction_loss(cudaStream_t stream, LossRows loss, const float* inputs) {
-  return launch(reconstruction_kernel, flat_grid(std::int64_t{loss.rows} * kWarpSize), stream, loss,
-                inputs);
-}
-
-cudaError_t masked_loss(cudaStream_t stream, LossRows loss, const float* inputs, int sites) {
-  return launch(masked_kernel, {loss.rows, kFlatBlock, kFlatBlock / kWarpSize * sizeof(float)},
-                stream, loss, inputs, sites);
-}
-
-cudaError_t cross_entropy_loss(cudaStream_t stream, LossRows loss, const std::int32_t* charges,
-                               int lowest_charge) {
-  return launch(cross_entropy_kernel, flat_grid(loss.rows), stream, loss, charges, lowest_charge);
-}
-
-cudaError_t charge_error_loss(cudaStream_t stream, LossRows loss, const std::int32_t* charges) {
-  return launch(charge_error_kernel, flat_grid(loss.rows), stream, loss, charges);
-}
-
-cudaError_t mirrored_pair_loss(cudaStream_t stream, LossRows loss) {
-  const int threads = lesser(loss.rows, kFlatBlock);
-  return launch(mirrored_pair_kernel, {1, threads, threads * sizeof(PairTotals)}, stream, loss);
+void take_loss(cudaStream_t stream, Loss kind, const LossRows& loss) {
+  const int rows = loss.rows;
+  switch (kind) {
+    case Loss::reconstruction:
+      return launch(reconstruction_kernel, flat_grid(std::int64_t{rows} * kWarpSize), stream, loss);
+    case Loss::masked:
+      return launch(masked_kernel, {rows, kFlatBlock, kFlatBlock / kWarpSize * sizeof(float)},
+                    stream, loss);
+    case Loss::cross_entropy:
+      return launch(cross_entropy_kernel, flat_grid(rows), stream, loss);
+    case Loss::charge_error:
+      return launch(charge_error_kernel, flat_grid(rows), stream, loss);
+    case Loss::mirrored_pair:
+      const int threads = lesser(rows, kFlatBlock);
+      return launch(mirrored_pair_kernel, {1, threads, threads * sizeof(PairTotals)}, stream, loss);
+  }
 }
 
 }  // namespace winding

@@ -1,12 +1,16 @@
 // The stages that have no weights.
+#pragma once
+
 #include <algorithm>
+#include <optional>
 
 #include "host/engines/cpu/axis.hpp"
 #include "host/engines/cpu/stage.hpp"
+#include "kernels/math/dropout.hpp"
 
 namespace winding::cpu {
-namespace {
 
+// ReLU, dropout, or both. Its gradient passes in place, and so may its values.
 class GateStage final : public Stage {
  public:
   GateStage(Shape shape, const Setting& setting, bool rectify, std::optional<Dropout> dropout)
@@ -168,24 +172,5 @@ class SpreadStage final : public Stage {
   Remap spread_;
   Remap gather_;
 };
-
-}  // namespace
-
-std::unique_ptr<Stage> gate_stage(Shape shape, const Setting& setting, bool rectify,
-                                  std::optional<Dropout> dropout) {
-  return std::make_unique<GateStage>(shape, setting, rectify, dropout);
-}
-
-std::unique_ptr<Stage> pool_stage(const Layer& layer, const Setting& setting, bool rectify) {
-  return std::make_unique<PoolStage>(layer, setting, rectify);
-}
-
-std::unique_ptr<Stage> sum_sites_stage(const Layer& layer) {
-  return std::make_unique<SumSitesStage>(layer);
-}
-
-std::unique_ptr<Stage> spread_stage(const Layer& layer) {
-  return std::make_unique<SpreadStage>(layer);
-}
 
 }  // namespace winding::cpu

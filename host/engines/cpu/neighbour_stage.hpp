@@ -1,4 +1,6 @@
 // The layers that sum over a site's neighbours: hide, blur, overlaps and mix.
+#pragma once
+
 #include <algorithm>
 #include <vector>
 
@@ -6,10 +8,10 @@
 #include "host/engines/cpu/stage.hpp"
 
 namespace winding::cpu {
-namespace {
 
 class NeighbourStage final : public Stage {
  public:
+  // `mixed` is where a mix will find its field.
   NeighbourStage(const Layer& layer, const Setting& setting, const float* mixed)
       : layer_(layer), mixed_(mixed) {
     const Neighbourhood around = layer.neighbourhood();
@@ -65,12 +67,5 @@ class NeighbourStage final : public Stage {
   Buffer staged_;
   Buffer blur_;
 };
-
-}  // namespace
-
-std::unique_ptr<Stage> neighbour_stage(const Layer& layer, const Setting& setting,
-                                       const float* mixed) {
-  return std::make_unique<NeighbourStage>(layer, setting, mixed);
-}
 
 }  // namespace winding::cpu

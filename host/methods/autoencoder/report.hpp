@@ -1,4 +1,4 @@
-// The autoencoder's results in plain sentences and tables, for the terminal and the page alike.
+// The autoencoder's results in plain sentences and tables, and the sections of its page.
 #pragma once
 
 #include <optional>
@@ -30,5 +30,17 @@ void add_equation_3_finding(const std::vector<Json>& runs, std::vector<std::stri
 
 // The most important first. Two shares are said to differ only if their intervals do not meet.
 std::vector<std::string> findings_of(const Json& results);
+
+inline constexpr const char* kShareAxis = "test rings read rightly (%)";
+
+// The page's sections, each empty where the run has nothing for it. `results` and `analysis`, in
+// the form of analysis.json, may be empty objects.
+Section controls_section(const Json& results);
+Section accuracy_section(const Json& results, const Json& analysis);
+
+Section rings_section(const Json& analysis);
+Section pattern_section(const Json& analysis);
+Section equation_3_section(const Json& results);
+Section single_maps_section(const Json& analysis);
 
 }  // namespace winding
