@@ -79,8 +79,6 @@ fs::path output_file(const Invocation& invocation, std::vector<std::string> othe
         fmt::format("this command cannot write {} files; give --out a name that ends in {}",
                     out.extension().string(), fmt::join(others, " or ")));
   }
-  // It would be read with the data next time.
-  spare_inputs(invocation.inputs, {out, fs::absolute(out).parent_path()});
   return claim_file(invocation, "--out");
 }
 

@@ -32,7 +32,6 @@ void check_fit_for_ovf(const Settings& settings, const Paths& inputs) {
 // For `--out FOLDER/`: an OVF file for each file that is read, under its name.
 Paths claim_frame_files(const Invocation& invocation) {
   const fs::path folder = invocation.text("--out");
-  spare_inputs(invocation.inputs, {folder});
   Paths files;
   std::set<fs::path> names;
   for (const fs::path& input : files_of(invocation.inputs)) {
@@ -102,6 +101,8 @@ Output smooth_file(const Invocation& invocation) {
   if (invocation.has("--model")) model = TrainedModel::load(invocation.text("--model"));
   const fs::path out = invocation.text("--out");
   const bool is_folder = !out.empty() && !out.has_filename();
+  // Among the data, the smoothed fields would be read with them next time.
+  spare_inputs(invocation.inputs, {fs::absolute(invocation.text("--out")).parent_path()});
   const Paths outs =
       is_folder ? claim_frame_files(invocation) : Paths{output_file(invocation, {".ovf", ".omf"})};
   const bool writes_ovf = is_folder || is_ovf(out);

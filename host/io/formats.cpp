@@ -9,6 +9,7 @@
 
 #include "host/io/ovf.hpp"
 #include "host/io/table/cells.hpp"
+#include "host/runs/ownership.hpp"
 #include "host/system/text.hpp"
 #include "winding/errors.hpp"
 
@@ -118,6 +119,7 @@ std::vector<fs::path> input_files(const fs::path& path) {
       fs::exists(path / "zarr.json")) {
     throw InputError(path.string() + " is a Zarr store; save the array with numpy.save");
   }
+  std::erase_if(files, holds_only_answers);
   keep_fields_of_a_simulation(files);
   if (files.empty()) throw InputError(path.string() + " is a folder with no data files in it");
   std::sort(files.begin(), files.end(), [](const fs::path& a, const fs::path& b) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 
+#include "host/system/text.hpp"
 #include "winding/errors.hpp"
 
 namespace winding {
@@ -120,6 +121,15 @@ bool is_earlier_output(const fs::path& file) {
   // Only models and checkpoints have this array, and those took a run to make.
   if (is_archive(*ends)) return ends->find("format_version.npy") == std::string::npos;
   return ends->empty() || bears(file, *ends, kOutputMarks);
+}
+
+bool holds_only_answers(const fs::path& file) {
+  const std::string ending = plain_name(file.extension());
+  if (ending != ".npz" && ending != ".csv" && !ending.empty()) return false;
+  const std::string ends = fs::is_regular_file(file) ? ends_of(file).value_or("") : "";
+  if (!is_archive(ends)) return ends.starts_with("field,") && bears(file, ends, kOutputMarks);
+  return ends.find("reason.npy") != std::string::npos &&
+         ends.find("charge_by_step.npy") == std::string::npos;
 }
 
 void spare_inputs(const Paths& inputs, const Paths& outputs) {

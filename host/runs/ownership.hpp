@@ -25,6 +25,9 @@ void remove_if_own(const fs::path& file);
 // name.
 bool is_earlier_output(const fs::path& file);
 
+// Whether it is what `charge`, `predict` or `encode` wrote, which holds no field.
+bool holds_only_answers(const fs::path& file);
+
 // Throws InputError if any of the `outputs` is one of the `inputs`, however the two are spelt.
 // Both may hold folders.
 void spare_inputs(const Paths& inputs, const Paths& outputs);

@@ -218,11 +218,12 @@ TEST_F(Ownership, AFolderOfDataTakesNoResults) {
     expect(command + " --data d --out ./d/ --force", 2, "a folder of their own");
   }
   fs::create_directory_symlink("d", "door");
-  expect("charge d --out door/q.csv --force", 2, "a folder of their own");
   expect("smooth d --out door/ --force", 2, "a folder of their own");
   expect("smooth d/rings.npz d/ --out d/s.npz --force", 2, "a folder of their own");
   EXPECT_EQ(std::distance(fs::directory_iterator("d"), {}), 1);
   expect("train --data d --out d/run --schedule constant", 0);
+  for (const std::string out : {"door/q.csv", "d/q.npz", "d/q.csv", "d/q"})
+    expect("charge d --out " + out, 0);  // answers are no data
   expect("resume d/run --epochs 4", 0);
 }
 
