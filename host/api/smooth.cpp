@@ -5,6 +5,7 @@
 #include "host/engines/registry.hpp"
 #include "host/lattice/fields.hpp"
 #include "host/methods/denoise/denoise.hpp"
+#include "host/methods/doubts.hpp"
 #include "host/sources/load_fields.hpp"
 #include "host/system/context.hpp"
 #include "host/system/profile_range.hpp"
@@ -17,7 +18,8 @@ namespace {
 // What a smoother reports, once it has changed the fields in place.
 struct Steps {
   std::string engine;
-  std::vector<double> raw;  // (count, steps + 1)
+  std::vector<double> raw;         // (count, steps + 1)
+  std::vector<Verdict> predicted;  // by a model
 };
 
 Steps by_formula(const Settings& settings, const Lattice& lattice, std::span<float> fields,
@@ -41,20 +43,31 @@ Steps by_formula(const Settings& settings, const Lattice& lattice, std::span<flo
 }
 
 Steps by_model(const Settings& settings, const Model& model, const Lattice& lattice,
-               std::span<float> fields) {
+               Guesses guesses, const std::vector<Verdict>& given, std::span<float> fields) {
   const RunningDenoiser running(settings, model);
-  return {running.engine->name(), running.denoiser.smooth(lattice, settings.steps, fields)};
+  Steps steps{running.engine->name()};
+  const auto most = round_up<std::size_t>(kDenoisedBytes / sizeof(float), lattice.size());
+  for (std::size_t first = 0; settings.steps > 0 && first < fields.size(); first += most) {
+    const std::span<float> some = fields.subspan(first, std::min(most, fields.size() - first));
+    std::vector<float> copy(some.begin(), some.end());
+    for (const DenoisedCharge& found : running.read(lattice, guesses, copy)) {
+      steps.predicted.push_back(found.verdict);
+    }
+    // The reading has made the first pass, which is usually the only one.
+    if (settings.steps == 1) std::ranges::copy(copy, some.begin());
+  }
+  if (settings.steps != 1) steps.raw = running.denoiser.smooth(lattice, settings.steps, fields);
+  for (std::size_t i = 0; settings.steps == 1 && i < given.size(); ++i) {
+    steps.raw.insert(steps.raw.end(), {given[i].raw, steps.predicted[i].raw});
+  }
+  return steps;
 }
 
 // A smooth field shows neither the charge that it has lost, nor the jump that a wrong guess made.
 void recall(const Verdict& given, FirstTrusted first_trusted, Verdict& now) {
-  Verdict doubt = now;
   if (first_trusted && *first_trusted != nearest_charge(now.raw))
-    doubt = {.site = *first_trusted, .doubt = Doubt::charge_changed};
-  if (given.blames_boundary || given.blames_unit) doubt = given;
-  doubt.raw = now.raw;
-  doubt.largest_step = now.largest_step;
-  now = doubt;
+    take_doubt(now, {.site = *first_trusted, .doubt = Doubt::charge_changed});
+  if (given.blames_boundary || given.blames_unit) take_doubt(now, given);
 }
 
 Smoothed smoothed(const Input& input, const Settings& settings, const Model* model) {
@@ -75,16 +88,24 @@ Smoothed smoothed(const Input& input, const Settings& settings, const Model* mod
   require_room(static_cast<double>(by_step[0] * by_step[1]) * 16, "the charge after each step");
 
   const ProfileRange range("smooth");
-  const auto judged = [&, guesses = loaded.files.front().fields.guesses()] {
-    return verdicts_of(cpu_workers(settings.threads), lattice, fields, {}, guesses);
+  const auto judged = [&] {
+    return verdicts_of(cpu_workers(settings.threads), lattice, fields, {}, group.guesses);
   };
   const std::vector<Verdict> given = judged();
   std::vector<FirstTrusted> first_trusted(given.size());
   for (std::size_t i = 0; i < given.size(); ++i) note_if_first(given[i], first_trusted[i]);
-  Steps steps = model != nullptr ? by_model(settings, *model, lattice, fields)
+  Steps steps = model != nullptr ? by_model(settings, *model, lattice, group.guesses, given, fields)
                                  : by_formula(settings, lattice, fields, first_trusted);
   std::vector<Verdict> verdicts = judged();
-  for (std::size_t i = 0; i < given.size(); ++i) recall(given[i], first_trusted[i], verdicts[i]);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (steps.predicted.empty()) {
+      recall(given[i], first_trusted[i], verdicts[i]);
+    } else if (const Verdict& predicted = steps.predicted[i]; predicted.doubt != Doubt::none) {
+      take_doubt(verdicts[i], predicted);
+    } else {
+      recall(predicted, nearest_charge(predicted.raw), verdicts[i]);
+    }
+  }
   std::vector<std::int32_t> charges(steps.raw.size());
   std::ranges::transform(steps.raw, charges.begin(), nearest_charge);
   return {steps.engine,

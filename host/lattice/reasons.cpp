@@ -93,13 +93,14 @@ Wording wording_of(Doubt doubt) {
     case Doubt::unconfirmed:
       return {model, "the formula after a blur does not confirm it", Wording::alone};
     case Doubt::unlike_tested:
-      return {model, "unlike the fields that the model was tested on: ", Wording::then_trait};
+      return {model, "unlike the model's test fields: ", Wording::then_trait};
   }
   return {none, "ok", Wording::alone};
 }
 
-// In the order of the model's traits.
-constexpr std::array<std::string_view, 1> kTraits{"its noise"};
+// In the order of Trait.
+constexpr std::array<std::string_view, 2> kTraits{"correlated noise or a new texture",
+                                                  "a uniform background"};
 
 }  // namespace
 

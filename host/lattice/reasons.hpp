@@ -8,6 +8,9 @@
 
 namespace winding {
 
+// In what a field is unlike those that a model was tested on.
+enum Trait : std::uint8_t { kCorrelatedNoise, kUniformBackground };
+
 // "ok", or the doubt and its place: "NaN or infinity at site 12".
 std::string reason_of(const Verdict& verdict);
 

@@ -18,8 +18,8 @@ struct Prediction {
   float z = NAN;  // before rounding, where the model has such a number
 };
 
-// `read` is given the rings of each length in turn.
-Predictions predict_rings(LoadedFields& rings, const Engine& engine,
-                          const std::function<std::vector<Prediction>(Samples)>& read);
+// `read` is given the rings of each length in turn. Its answers then get their verdicts.
+Predictions predict_rings(const LoadedFields& rings, const Engine& engine, int threads,
+                          const std::function<std::vector<Prediction>(const Samples&)>& read);
 
 }  // namespace winding

@@ -90,6 +90,8 @@ FieldGroup& group_for(LoadedFields& loaded, const InputFile& file, const FieldSe
   if (group == loaded.groups.end()) {
     group = loaded.groups.insert(group, {set.lattice(), {set.shape}, {}, file.place});
   }
+  group->guesses.boundary |= set.is_boundary_guessed;
+  group->guesses.unit |= set.is_unit_guessed;
   const std::size_t count = group->numbers.size() + static_cast<std::size_t>(set.count);
   if (count > group->numbers.capacity()) {
     // Doubling keeps a folder of many files from being copied for each.

@@ -17,6 +17,7 @@ struct FieldGroup {
   Samples samples;  // with charges, if the reader was asked for them and every file has them
   std::vector<std::int64_t> numbers;  // of each sample, in the whole input
   std::string place;                  // of the first, to open a message
+  Guesses guesses;                    // made for any of their files
 };
 
 struct LoadedFields {

@@ -1,6 +1,7 @@
 // Runs one function on several threads at once.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <future>
@@ -34,6 +35,17 @@ void on_threads(std::int64_t count, const Work& work) {
     throw;
   }
   for (std::future<void>& other : others) other.get();
+}
+
+// Calls work(item) for each of `count` items. A thread takes `most` at a time.
+template <class Work>
+void on_items(std::int64_t threads, std::int64_t count, std::int64_t most, const Work& work) {
+  std::atomic<std::int64_t> next = 0;
+  on_threads(std::min(threads, (count + most - 1) / most), [&] {
+    for (std::int64_t first = 0; (first = next.fetch_add(most)) < count; stop_if_asked()) {
+      for (std::int64_t i = first; i < std::min(first + most, count); ++i) work(i);
+    }
+  });
 }
 
 }  // namespace winding

@@ -68,8 +68,11 @@ TEST_F(Commands, EncodeAndPredictOnTheTestSetGiveTheRunsOwnNumbers) {
                                       std::equal_to()) /
                        140,
                    results.at("accuracy").at("4").number());
-  for (const double confidence : predicted.at("confidence").numbers()) {
-    ASSERT_TRUE(confidence >= 0.2 && confidence <= 1) << confidence;
+  const std::vector<Json> reasons = predicted.at("reason").items();
+  for (auto reason = reasons.begin();
+       const double confidence : predicted.at("confidence").numbers()) {
+    const bool is_trusted = (reason++)->text() == "ok";
+    ASSERT_TRUE(is_trusted ? confidence >= 0.2 && confidence <= 1 : confidence == 0) << confidence;
   }
 }
 

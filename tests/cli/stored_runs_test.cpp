@@ -1,6 +1,8 @@
 // What the released program stored still predicts, reports and resumes. data/make-stored made it.
+#include <algorithm>
 #include <cstdlib>
 
+#include "host/io/numpy/array_reader.hpp"
 #include "host/runs/run_folder.hpp"
 #include "tests/support/program.hpp"
 
@@ -34,8 +36,12 @@ TEST_P(ReleasedRun, PredictsAsItDid) {
   expect_keys_of(old, outcome.json());
   EXPECT_EQ(outcome.json().at("charge").numbers(), old.at("charge").numbers());
   const std::vector<double> confidence = outcome.json().at("confidence").numbers();
+  const auto truth = ArrayReader(name + "-x.npz").read<double>("charge", {std::ssize(confidence)});
+  EXPECT_GT(std::ranges::max(confidence), 0);
   for (std::size_t i = 0; i < confidence.size(); ++i) {
-    EXPECT_NEAR(confidence[i], old.at("confidence").numbers().at(i), 1e-4);
+    const bool is_trusted = outcome.json().at("reason").items().at(i).text() == "ok";
+    EXPECT_NEAR(confidence[i], is_trusted ? old.at("confidence").numbers().at(i) : 0, 1e-4);
+    EXPECT_TRUE(!is_trusted || old.at("charge").numbers().at(i) == truth.at(i)) << i;
   }
 }
 

@@ -73,13 +73,26 @@ Encoded encode_rings(const TrainedNetwork& autoencoder, const Input& input,
 Predictions predict_with_probe(const Model& model, const Input& input, const Settings& settings) {
   const Plan& plan = model.network.plan;
   const Probe& probe = model.probes.back();
-  LoadedFields loaded = load_rings(input, settings, plan.input.width);
+  const LoadedFields loaded = load_rings(input, settings, plan.input.width);
   const auto engine = engine_with_room(settings, loaded, plan, probe.network.plan);
-  Predictions all = predict_rings(loaded, *engine, [&](Samples rings) {
-    const Dataset features = features_of(*engine, model.network, engine->upload(std::move(rings)));
-    return best_choices(engine->download(probe_scores(*engine, probe, features)),
-                        probe.network.plan.lowest_charge);
-  });
+  // The verdicts need the rings too, so the engine gets a copy of a few megabytes at a time.
+  const auto read = [&](const Samples& rings) {
+    constexpr std::size_t kPieceValues = 1 << 22;
+    const auto most = round_up<std::size_t>(kPieceValues, rings.shape.size());
+    std::vector<Prediction> found;
+    for (std::size_t first = 0; first < rings.values.size(); first += most) {
+      stop_if_asked();
+      const auto piece =
+          std::span(rings.values).subspan(first, std::min(most, rings.values.size() - first));
+      const Dataset features = features_of(
+          *engine, model.network, engine->upload({rings.shape, {piece.begin(), piece.end()}}));
+      std::ranges::copy(best_choices(engine->download(probe_scores(*engine, probe, features)),
+                                     probe.network.plan.lowest_charge),
+                        std::back_inserter(found));
+    }
+    return found;
+  };
+  Predictions all = predict_rings(loaded, *engine, settings.threads, read);
   all.z.clear();
   return all;
 }

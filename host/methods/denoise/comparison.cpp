@@ -1,4 +1,4 @@
-// The learned smoother against the classical ones, on fields of known charge.
+// The learned smoother against its controls and the classical ones, on fields of known charge.
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -13,14 +13,15 @@ namespace {
 
 struct ComparedSmoother {
   std::string name;
+  int steps;
   int shown_steps;  // unless the test charges pick a better number
   float step_size;  // flow time; 0 where a step has none
   std::function<std::vector<double>(int steps, std::span<float> fields)> smooth;
 };
 
 // The shares of right charges, from step 0.
-std::vector<Share> shares_by_step(const ComparedSmoother& smoother, int steps,
-                                  const Samples& test) {
+std::vector<Share> shares_by_step(const ComparedSmoother& smoother, const Samples& test) {
+  const int steps = smoother.steps;
   constexpr std::int64_t kSitesAtOnce = 1 << 19;
   const auto most = ceil_div<std::int64_t>(kSitesAtOnce, test.shape.sites());
   std::vector<Share> shares(steps + 1, {0, test.count()});
@@ -101,18 +102,20 @@ std::int64_t shown_field(const FieldWorkers& workers, const Lattice& lattice, co
 
 }  // namespace
 
-void compare_smoothers(const Denoiser& denoiser, const FieldWorkers& workers,
-                       const Lattice& lattice, const Samples& test, int passes, int steps,
-                       Outcome& outcome) {
+void compare_smoothers(const std::vector<ComparedNetwork>& networks, const FieldWorkers& workers,
+                       const Lattice& lattice, const Samples& test, int steps, Outcome& outcome) {
   const ProfileRange range("compare");
   const bool is_ring = facts_of(lattice.kind).axes == 1;
-  std::vector<ComparedSmoother> smoothers{
-      {"model", 1, 0, std::bind_front(&Denoiser::smooth, &denoiser, lattice)}};
+  std::vector<ComparedSmoother> smoothers;
+  for (const auto& [name, denoiser, passes] : networks) {
+    smoothers.push_back(
+        {name, passes, 1, 0, std::bind_front(&Denoiser::smooth, &denoiser, lattice)});
+  }
   const auto add = [&](const char* name, Smoother method, int shown_steps, float step_size) {
     const auto smooth = [&, method, step_size](int count, std::span<float> fields) {
       return smooth_fields(workers, lattice, {method, count, step_size}, fields);
     };
-    if (steps > 0) smoothers.push_back({name, shown_steps, step_size, smooth});
+    if (steps > 0) smoothers.push_back({name, steps, shown_steps, step_size, smooth});
   };
   add("cooling", Smoother::cooling, 1, 0);
   add("flow", Smoother::flow, 4, is_ring ? 0.25F : 0.125F);
@@ -122,11 +125,11 @@ void compare_smoothers(const Denoiser& denoiser, const FieldWorkers& workers,
   Json scores = Json::object();
   for (ComparedSmoother& smoother : smoothers) {
     if (test.charges.empty()) break;
-    // The model is scored after one pass. The others get their best step.
-    const bool is_model = &smoother == &smoothers.front();
-    const std::vector<Share> shares = shares_by_step(smoother, is_model ? passes : steps, test);
+    // A network is scored after one pass. The others get their best step.
+    const bool is_network = &smoother - smoothers.data() < std::ssize(networks);
+    const std::vector<Share> shares = shares_by_step(smoother, test);
     const auto best = std::ranges::max_element(shares.begin() + 1, shares.end(), {}, &Share::right);
-    if (!is_model) smoother.shown_steps = static_cast<int>(best - shares.begin());
+    if (!is_network) smoother.shown_steps = static_cast<int>(best - shares.begin());
     scores.set(smoother.name, score_of(smoother, shares));
   }
   if (!test.charges.empty()) outcome.details.set("smoothers", scores);

@@ -151,8 +151,11 @@ class Denoising {
                              (facts_of(lattice_.kind).axes > 1 && is_dense()))) {
       std::swap(found[0], found[1]);
     }
-    fields_.train = {};
     Model model{found[0].network};
+    if (facts_of(lattice_.kind).axes > 1) {
+      model.longest_mean = std::ranges::max(mean_lengths(workers_, lattice_, fields_.train.values));
+    }
+    fields_.train = {};
     if (found.size() > 1) model.other = found[1].network;
     run_.keep(model);
 
@@ -177,8 +180,17 @@ class Denoising {
     const bool is_full = settings_.command == "run" || is_ring;
     const int steps = is_ring ? 128 : 64;
     say("smoothing " + counted(fields_.test.count(), "test field"));
-    compare_smoothers({engine_, workers_, model}, workers_, lattice_, fields_.test,
-                      is_full ? 16 : 1, is_full && !settings_.no_controls ? steps : 0, outcome);
+    std::vector<ComparedNetwork> networks{{"model", {engine_, workers_, model}, is_full ? 16 : 1}};
+    if (!settings_.no_controls) {
+      // The untrained own frame is no smoother at all, so the invariant network is the fair
+      // control.
+      const Plan plan = plan_of(settings_, Symmetry::invariant);
+      networks.push_back(
+          {"untrained", {engine_, workers_, {{plan, first_denoiser_weights(plan, seed_)}}}});
+      networks.push_back({"blur", {engine_, workers_, {{plan, blurring_weights(plan)}}}});
+    }
+    compare_smoothers(networks, workers_, lattice_, fields_.test,
+                      is_full && !settings_.no_controls ? steps : 0, outcome);
   }
 
   [[nodiscard]] bool is_dense() const {

@@ -8,20 +8,32 @@ namespace winding {
 
 const LearningMethod& denoise_method();
 
+inline constexpr std::int64_t kDenoisedBytes = 1 << 24;  // of the fields that are read at once
+
 // A denoiser, on the engine that the settings choose for it.
 struct RunningDenoiser {
   RunningDenoiser(const Settings& settings, const Model& model);
 
+  // Denoiser::read, with every doubt that docs/trust.md lists. The fields are of unit vectors.
+  std::vector<DenoisedCharge> read(const Lattice& lattice, Guesses guesses,
+                                   std::span<float> fields) const;
+
   std::unique_ptr<Engine> engine;
   Denoiser denoiser;
+  int threads;
+  std::optional<double> longest_mean;
+};
+
+struct ComparedNetwork {
+  std::string name;  // its key in results.json
+  Denoiser denoiser;
+  int passes = 1;
 };
 
 // In comparison.cpp. Adds the smoothers' scores on `test`, if it has charges, and pictures of one
-// field. The model makes `passes` passes, and each classical smoother `steps` steps, or is left
-// out.
-void compare_smoothers(const Denoiser& denoiser, const FieldWorkers& workers,
-                       const Lattice& lattice, const Samples& test, int passes, int steps,
-                       Outcome& outcome);
+// field. Each classical smoother makes `steps` steps, or is left out.
+void compare_smoothers(const std::vector<ComparedNetwork>& networks, const FieldWorkers& workers,
+                       const Lattice& lattice, const Samples& test, int steps, Outcome& outcome);
 
 // In report.cpp.
 std::vector<std::string> denoising_findings(const Json& results);

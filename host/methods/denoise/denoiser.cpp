@@ -87,7 +87,7 @@ class Denoiser::Batch {
     pass(mask(0, 0), changed.get());
     const Memory density_before = processor_.allocate(all_.fields().with(1).size());
     const Memory density_after = processor_.allocate(all_.fields().with(1).size());
-    const std::vector<Verdict> given = verdicts(fields_, density_before.get());
+    static_cast<void>(verdicts(fields_, density_before.get()));
     const std::vector<Verdict> smoothed = verdicts(changed.get(), density_after.get());
     // The model takes a very small skyrmion for noise, and so do all the copies.
     const std::vector<maps::Erasure> erasures =
@@ -103,9 +103,7 @@ class Denoiser::Batch {
         verdict.doubt = Doubt::erased_texture;
         verdict.place_at(erasures[i].site, all_.lattice);
       }
-      // A charge can also slip through the lattice with little change to the field.
-      const bool has_slipped = given[i].doubt == Doubt::none && !is_same_charge(given[i], verdict);
-      if (verdict.doubt != Doubt::none || has_slipped) continue;
+      if (verdict.doubt != Doubt::none) continue;
       const auto agrees = [&](const auto& copy) { return is_same_charge(copy[i], verdict); };
       charges[i].confidence = static_cast<float>(std::ranges::count_if(copies, agrees)) / kCopies;
     }

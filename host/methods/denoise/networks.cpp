@@ -45,6 +45,13 @@ Plan denoiser_plan(Symmetry symmetry, Shape sample, int width) {
   return plan.mix();
 }
 
+std::vector<float> blurring_weights(const Plan& invariant) {
+  std::vector<float> parameters(invariant.parameter_count());
+  const Layer& taps = invariant.layers.rbegin()[1];
+  parameters[taps.bias_offset() + taps.bias_count() / 2] = 1;
+  return parameters;
+}
+
 std::vector<float> first_denoiser_weights(const Plan& denoiser, std::uint64_t seed) {
   std::vector<float> parameters = initial_weights(denoiser, seed);
   const bool mixes = symmetry_of(denoiser) == Symmetry::invariant;

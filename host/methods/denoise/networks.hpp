@@ -24,6 +24,9 @@ Plan denoiser_plan(Symmetry symmetry, Shape sample, int width);
 // The invariant network starts as a blur, so that even a few steps leave a fair smoother.
 std::vector<float> first_denoiser_weights(const Plan& denoiser, std::uint64_t seed);
 
+// With these the invariant network is its fixed binomial blur, and nothing more.
+std::vector<float> blurring_weights(const Plan& invariant);
+
 // No output depends on a site further away than this, along an axis.
 int reach_of(const Plan& denoiser);
 

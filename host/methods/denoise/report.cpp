@@ -13,6 +13,8 @@ namespace {
 
 std::string method_text(const std::string& method, std::int64_t steps) {
   if (method == "none") return "no smoothing";
+  if (method == "untrained") return "the untrained smoother";
+  if (method == "blur") return "a fixed binomial blur";
   if (method == "model") return fmt::format("the model, {} pass{}", steps, steps == 1 ? "" : "es");
   const std::string name = method == "flow"    ? "gradient flow"
                            : method == "smear" ? "smearing"
@@ -28,6 +30,9 @@ struct Curve {
     const auto steps = entry.at("steps").integer(1, std::ssize(shares) - 1);
     score = score_from(method_text(method, steps), shares[steps], entry.at("interval"));
   }
+
+  // One pass, with nothing learned and nothing tuned.
+  [[nodiscard]] bool is_control() const { return method == "untrained" || method == "blur"; }
 
   std::string method;
   std::vector<double> shares;  // by step, from 0
@@ -52,9 +57,11 @@ TextRows share_rows(const Json& results) {
                 {"no smoothing", percent(curves.front().shares.front()), "", ""}};
   for (const Curve& curve : curves) {
     const Score& score = curve.score;
-    rows.push_back({score.label, percent(score.value),
-                    percent(score.low) + " to " + percent(score.high),
-                    fmt::format("{} ({})", percent(curve.shares.back()), curve.shares.size() - 1)});
+    rows.push_back(
+        {score.label, percent(score.value), percent(score.low) + " to " + percent(score.high),
+         curve.is_control()
+             ? ""
+             : fmt::format("{} ({})", percent(curve.shares.back()), curve.shares.size() - 1)});
   }
   return rows;
 }
@@ -78,20 +85,32 @@ Section shares_section(const Json& results) {
                 "Right charges",
                 {.label = "steps or passes", .logarithmic = true},
                 {.label = "test fields read rightly (%)", .lowest = 0, .highest = 101}};
-  for (const Curve& curve : curves_of(results)) {
+  const std::vector<Curve> curves = curves_of(results);
+  double last_step = 2;
+  for (const Curve& curve : curves)
+    last_step = std::max(last_step, static_cast<double>(curve.shares.size() - 1));
+  shares.x.highest = last_step;
+  for (const Curve& curve : curves) {
     Series series{curve.score.label.substr(0, curve.score.label.find(',')),
-                  curve.method == "model" ? Mark::line_and_points : Mark::line};
+                  curve.method == "model"  ? Mark::line_and_points
+                  : curve.method == "blur" ? Mark::dashed_line
+                  : curve.is_control()     ? Mark::thin_line
+                                           : Mark::line};
     for (std::size_t step = 1; step < curve.shares.size(); ++step) {
       series.x.push_back(static_cast<double>(step));
       series.y.push_back(100 * curve.shares[step]);
     }
-    shares.x.highest = std::max(shares.x.highest.value_or(2), series.x.back());
+    if (curve.is_control()) {
+      series.x.push_back(last_step);
+      series.y.push_back(series.y.back());
+    }
     shares.series.push_back(series);
   }
   if (shares.series.empty()) return section;
-  section.panels.push_back(
-      {shares, "The lattice formula after each step, or each pass of the model."});
-  if (shares.series.size() > 1) {
+  section.panels.push_back({shares,
+                            "The lattice formula after each step, or each pass of the model. A "
+                            "control makes one pass, and is drawn as a level."});
+  if (results.at("smoothers").has("smear")) {
     section.paragraphs = {
         "Each classical smoother is stopped at its best step on the test fields, which takes their "
         "charges to know. The model is scored after one pass."};
@@ -148,17 +167,34 @@ std::vector<std::string> denoising_findings(const Json& results) {
         percent(model.score.value), results.at("test_samples").dump(),
         percent(model.shares.front())));
   }
-  if (curves.size() > 1) {
+  const auto best_of = [&](bool controls) {
+    const Curve* best = nullptr;
+    for (const Curve& curve : curves) {
+      if (curve.method == "model" || curve.is_control() != controls) continue;
+      if (best == nullptr || curve.score.value > best->score.value) best = &curve;
+    }
+    return best;
+  };
+  const auto standing = [&](const Curve& rival) {
+    const Score& model = curves.front().score;
+    return model.clearly_above(rival.score)   ? "clearly better"
+           : rival.score.clearly_above(model) ? "clearly worse"
+                                              : "not clearly better or worse";
+  };
+  if (const Curve* control = best_of(true)) {
+    const Json smoothers = results.at("smoothers");
+    findings.push_back(
+        fmt::format("With no training, a fixed binomial blur gets {} and the untrained smoother "
+                    "{}. The model is {}.",
+                    percent(Curve(smoothers, "blur").score.value),
+                    percent(Curve(smoothers, "untrained").score.value), standing(*control)));
+  }
+  if (const Curve* classical = best_of(false)) {
     const Curve& model = curves.front();
-    const Curve& rival = *std::max_element(
-        curves.begin() + 1, curves.end(),
-        [](const Curve& a, const Curve& b) { return a.score.value < b.score.value; });
+    const Curve& rival = *classical;
     findings.push_back(fmt::format(
         "The best classical smoother, stopped at its best step ({}), gets {}. The model is {}.",
-        rival.score.label, percent(rival.score.value),
-        model.score.clearly_above(rival.score)   ? "clearly better"
-        : rival.score.clearly_above(model.score) ? "clearly worse"
-                                                 : "not clearly better or worse"));
+        rival.score.label, percent(rival.score.value), standing(rival)));
     findings.push_back(fmt::format(
         "If nobody stops them, the model gets {} after {} passes, and that smoother {} after {} "
         "steps.",

@@ -307,11 +307,12 @@ class Discovery final : public LearningMethod {
       throw InputError(name +
                        " gives no charges: no clear levels formed when `discover` trained it");
     }
-    LoadedFields rings = load_rings(input, settings, 0);
+    const LoadedFields rings = load_rings(input, settings, 0);
     const auto engine = engine_for(settings, {{{model.network.plan}}});
     const ChargeModel reader(
         *engine, field_workers(engine->name(), settings.threads, settings.device), model.network);
-    return predict_rings(rings, *engine, [&](const Samples& group) { return reader.read(group); });
+    return predict_rings(rings, *engine, settings.threads,
+                         [&](const Samples& group) { return reader.read(group); });
   }
 
   std::vector<std::string> findings(const Json& results) const override {

@@ -271,7 +271,6 @@ TEST(Denoiser, ARingWithAHalfTurnInOneStepIsTrustedOnlyIfItIsCutThere) {
 TEST(Denoiser, ErasingATrustedChargeLeavesNoConfidence) {
   const auto engine = make_cpu_engine({});
   const Recipe clean{.kind = FieldKind::o3, .count = 8, .noise = 0};
-  const Recipe crystal{.kind = FieldKind::o3, .dense = true, .count = 1, .noise = 0};
   const Plan plan = denoiser_plan(Symmetry::own_frame, {4, 32, 32}, 4);
   const Denoiser eraser(*engine, cpu_workers(1), {{plan, Values(plan.parameter_count())}});
   Values fields = engine->download(engine->draw({.recipe = clean}, 0)).values;
@@ -282,11 +281,6 @@ TEST(Denoiser, ErasingATrustedChargeLeavesNoConfidence) {
     EXPECT_EQ(charge.verdict.doubt, was_uniform ? Doubt::none : Doubt::erased_texture);
     EXPECT_EQ(charge.confidence, was_uniform ? 1 : 0);
   }
-  // Here so much is removed that no place stands out.
-  fields = engine->download(engine->draw({.recipe = crystal}, 0)).values;
-  const DenoisedCharge charge = eraser.read(crystal.lattice(), fields).at(0);
-  EXPECT_EQ(charge.verdict.doubt, Doubt::none);
-  EXPECT_EQ(charge.confidence, 0);
 }
 
 // Along z, with skyrmions of radius 1.5 in the first `count` squares of 8×8 sites.

@@ -49,13 +49,28 @@ TEST_F(Denoising, ARunLearnsKeepsTheNetworkWithTheLowerLossAndShowsEveryMethod) 
   const std::vector<double> shares = results.at("smoothers").at("model").at("by_step").numbers();
   ASSERT_EQ(shares.size(), 17U);
   EXPECT_EQ(shares[0], results.at("smoothers").at("flow").at("by_step").numbers().front());
-  for (const std::string method : {"none", "cooling", "flow", "smear", "model"}) {
+  for (const std::string method :
+       {"none", "cooling", "flow", "smear", "model", "blur", "untrained"}) {
     EXPECT_TRUE(fs::exists("a/figures/density_" + method + ".csv")) << method;
   }
   const std::string page = read_file("a/report.html", 1 << 24);
   EXPECT_TRUE(contains(page, "The best classical smoother"));
   write_run_report({"a"}, RunFolder{"a"}.read_results());
   EXPECT_EQ(read_file("a/report.html", 1 << 24), page);
+}
+
+TEST_F(Denoising, TheControlsAreABinomialBlurAndWhatNoTrainingGives) {
+  const auto share = [](const Json& results, const char* name) {
+    return results.at("smoothers").at(name).at("share").number();
+  };
+  const Json planes = start("a", "count = 60\nnoise = 0.7\nepochs = 0\nway = 'invariant'");
+  EXPECT_EQ(share(planes, "untrained"), share(planes, "model"));
+  EXPECT_TRUE(
+      contains(read_file("a/report.html", 1 << 24), "With no training, a fixed binomial blur"));
+  // On a ring that blur is one step of smearing.
+  const Json rings = start("b", "field = 'ring'\nper-pattern = 3\nnoise = 0.15\nepochs = 0");
+  EXPECT_EQ(share(rings, "blur"), rings.at("smoothers").at("smear").at("by_step").numbers().at(1));
+  EXPECT_FALSE(start("c", "no-controls = true").at("smoothers").has("blur"));
 }
 
 TEST_F(Denoising, WithNoDominantDirectionTheOwnFrameLosesANearTie) {

@@ -1,0 +1,26 @@
+// No model is trusted on its own word: a reading that uses no network must give its answer too.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "host/lattice/fields.hpp"
+
+namespace winding {
+
+// `answers` has a model's charge for each of the fields, which are of unit vectors. Each that is
+// not yet in doubt gets one, unless it is confirmed: by the lattice formula if that is trusted,
+// and otherwise by the formula after a light blur. Where `is_steady`, the model has a check of its
+// own that stands in for the blur.
+void require_second_opinion(int threads, const Lattice& lattice, Guesses guesses,
+                            std::span<const float> fields, std::span<Verdict> answers,
+                            const std::vector<bool>& is_steady = {});
+
+// The answer keeps its charge, and takes the doubt of `other`.
+inline void take_doubt(Verdict& answer, Verdict other) {
+  other.raw = answer.raw;
+  other.largest_step = answer.largest_step;
+  answer = other;
+}
+
+}  // namespace winding

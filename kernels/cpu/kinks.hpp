@@ -1,0 +1,20 @@
+// A noisy ring's winding after a light blur, and the narrow kink that the blur may have removed.
+#pragma once
+
+#include "kernels/fields/lattice.hpp"
+
+namespace winding::cpu {
+
+struct BlurredRing {
+  double turns = 0;  // the lattice formula after two steps of smearing
+  // A smooth phase φ with those turns fits the ring by Σ cos(θ − φ). This is the most that the fit
+  // gains if φ takes one more turn, either way, in a kink 4 atan exp(x − site).
+  float kink_gain = 0;
+  int site = 0;
+  float misfit = 0;  // the mean of 1 − cos(θ − φ): 0.16 at a noise of 0.1 turns
+};
+
+// `ring` is (2, sites), of finite unit vectors.
+BlurredRing blur_ring(const Lattice& lattice, const float* ring);
+
+}  // namespace winding::cpu
