@@ -45,11 +45,15 @@ double length_spread(const Numbers& numbers, std::int64_t stride, First first) {
 // (x, y, z, 3) with a few layers passes for many narrow strips, but each continues the one before.
 void check_strips(NumberArray& array) {
   const Dimensions& shape = array.shape;
-  if (2 * shape[2] > std::min(shape[0], shape[1])) return;
+  const std::int64_t side = std::min(shape[0], shape[1]);
+  if (shape[2] >= side) return;
   const std::int64_t strip = array.numbers_from(1);
-  const Numbers first = peek(array, 0, std::min(shape[0], 2 + 3 * kSample / strip) * strip);
-  const double across = roughness(first, strip);
-  if (across > 4 * roughness(first, array.numbers_from(2)) || across > power(first)) return;
+  const std::int64_t strips = std::min(shape[0], 2 + 3 * kSample / strip);
+  const Numbers middle = peek(array, (shape[0] - strips) / 2 * strip, strips * strip);
+  const double across = roughness(middle, strip);
+  if (across > 4 * roughness(middle, array.numbers_from(2)) || across > power(middle)) return;
+  // Wider ones may well be frames, unless they change less along x than from each to the next.
+  if (2 * shape[2] > side && 2 * roughness(middle, 3) >= across) return;
   refuse_shape(array,
                "and its first axis looks like one of sites; say --axes x,y,z,c for ubermag's "
                "order, or --axes n,y,x,c if these are narrow strips");

@@ -51,10 +51,11 @@ std::string way_out(const NumberArray& array, const KindFacts& facts) {
   const auto rank = std::ranges::count_if(array.shape, [](std::int64_t n) { return n > 1; });
   if (rank < 3 && rank <= facts.axes) return "--shape gives a list of numbers its axes";
   return fmt::format("--axes names any other order, as in --axes {}",
-                     facts.axes == 1       ? "x,n,c"
-                     : facts.array.x_first ? "n,c,x,y"
-                     : facts.channels == 3 ? "x,y,z,c or --axes c,z,y,x"
-                                           : "n,c,y,x");
+                     facts.axes == 1          ? "x,n,c"
+                     : facts.array.x_first    ? "n,c,x,y"
+                     : array.shape.size() > 4 ? "n,z,y,x,c"
+                     : facts.channels == 3    ? "x,y,z,c or --axes c,z,y,x"
+                                              : "n,c,y,x");
 }
 
 Meaning meaning_of(const Meaning& flags, const Meaning& stated) {

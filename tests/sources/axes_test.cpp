@@ -155,7 +155,7 @@ TEST_F(Axes, AnUnusualOrderIsRefusedWhereTheShapeOrTheValuesShowIt) {
   const auto asks_for_axes = [](const std::string& bytes, const std::string& flags = "") {
     return is_refused_with(bytes, "--axes", flags) && !is_refused("input", "--shape", flags);
   };
-  for (const int layers : {1, 2, 3, 4, 8}) {
+  for (const int layers : {1, 2, 3, 4, 8, 12}) {
     for (const char* order : {"xyzc", "czyx"}) {
       EXPECT_TRUE(asks_for_axes(stored_as(repeated(field, layers), order, layers).bytes()))
           << layers << order;
@@ -170,6 +170,12 @@ TEST_F(Axes, AnUnusualOrderIsRefusedWhereTheShapeOrTheValuesShowIt) {
 }
 
 TEST_F(Axes, TheUsualOrdersNeedNoFlagInTheSameShapes) {
+  Fields moving{{FieldKind::o3, 3, 20, 16}};
+  for (int frame = 0; frame < 30; ++frame) {
+    std::ranges::copy(skyrmion(20, 16, 0.5 * frame, 9, 6).values,
+                      std::back_inserter(moving.values));
+  }
+  EXPECT_TRUE(reads_as(stored_as(moving, "nyxc").bytes(), moving));
   // In an archive, what is looked at first cannot be read again.
   for (const Fields& fields : {random_fields({FieldKind::o3, 3, 16, 4}, 200),
                                repeated(skyrmion(16, 20, 9.3, 7.6, 6), 3)}) {
