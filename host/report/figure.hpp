@@ -10,7 +10,16 @@
 namespace winding {
 
 // A sideways bar has its length in x, as are its error bar's ends, and its value written beside it.
-enum class Mark { line, thin_line, thick_line, points, line_and_points, bars, sideways_bars };
+enum class Mark {
+  line,
+  thin_line,
+  thick_line,
+  dashed_line,
+  points,
+  line_and_points,
+  bars,
+  sideways_bars
+};
 
 // Points whose y is not finite are left out.
 struct Series {
