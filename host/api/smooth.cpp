@@ -49,8 +49,10 @@ Steps by_model(const Settings& settings, const Model& model, const Lattice& latt
   const auto most = round_up<std::size_t>(kDenoisedBytes / sizeof(float), lattice.size());
   for (std::size_t first = 0; settings.steps > 0 && first < fields.size(); first += most) {
     const std::span<float> some = fields.subspan(first, std::min(most, fields.size() - first));
+    const auto formulas =
+        std::span(given).subspan(first / lattice.size(), some.size() / lattice.size());
     std::vector<float> copy(some.begin(), some.end());
-    for (const DenoisedCharge& found : running.read(lattice, guesses, copy)) {
+    for (const DenoisedCharge& found : running.read(lattice, guesses, formulas, copy)) {
       steps.predicted.push_back(found.verdict);
     }
     // The reading has made the first pass, which is usually the only one.
@@ -91,7 +93,7 @@ Smoothed smoothed(const Input& input, const Settings& settings, const Model* mod
   const auto judged = [&] {
     return verdicts_of(cpu_workers(settings.threads), lattice, fields, {}, group.guesses);
   };
-  const std::vector<Verdict> given = judged();
+  const std::vector<Verdict> given = group.ring_verdicts.empty() ? judged() : group.ring_verdicts;
   std::vector<FirstTrusted> first_trusted(given.size());
   for (std::size_t i = 0; i < given.size(); ++i) note_if_first(given[i], first_trusted[i]);
   Steps steps = model != nullptr ? by_model(settings, *model, lattice, group.guesses, given, fields)

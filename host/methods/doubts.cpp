@@ -20,14 +20,15 @@ bool blames_a_guess(const Verdict& formula) {
 // These two give the doubt about a charge, for a field whose lattice formula is not trusted.
 Verdict ring_doubt(const Lattice& lattice, const float* ring, const Verdict& formula,
                    double charge) {
-  constexpr float kNoisy = 0.12F;  // a misfit; about 0.085 turns
+  constexpr float kNoisy = 0.125F;  // a misfit; about 0.09 turns
   const cpu::BlurredRing blurred = cpu::blur_ring(lattice, ring);
-  // In strong noise a lone jump says nothing about a guess.
-  if (blames_a_guess(formula) && blurred.misfit < kNoisy) return formula;
+  // Strong noise itself makes lone jumps and small amplitudes.
+  const bool is_beyond_mending = blames_a_guess(formula) || formula.doubt == Doubt::small_amplitude;
+  if (is_beyond_mending && blurred.misfit < kNoisy) return formula;
   if (!is_same_charge(blurred.turns, charge)) return {.doubt = Doubt::unconfirmed};
   // A blur removes a narrow kink as a model does, so their agreement would not show one. The
   // paper's noise passes this gain in 6% of its rings, and stronger noise gets no more room.
-  const float largest_gain = 1.1F - 20 * std::max(kNoisy - blurred.misfit, 0.0F);
+  const float largest_gain = 1.1F - 30 * std::max(kNoisy - blurred.misfit, 0.0F);
   if (blurred.kink_gain > largest_gain) return {.site = blurred.site, .doubt = Doubt::hidden_turn};
   return {};
 }
@@ -36,18 +37,20 @@ Verdict plane_doubt(const Lattice& lattice, const float* field, const Verdict& f
                     double charge) {
   if (blames_a_guess(formula)) return formula;
   std::vector<float> blurred(field, field + lattice.size());
-  const double found = smooth_fields(cpu_workers(1), lattice, {Smoother::smear, 3}, blurred).back();
-  return {.doubt = is_same_charge(found, charge) ? Doubt::none : Doubt::unconfirmed};
+  // The best width depends on the noise and the texture, so 2, 3 or 4 steps may confirm it.
+  const std::vector<double> by_step =
+      smooth_fields(cpu_workers(1), lattice, {Smoother::smear, 4}, blurred);
+  const auto confirms = [&](double found) { return is_same_charge(found, charge); };
+  return {.doubt = std::any_of(by_step.begin() + 2, by_step.end(), confirms) ? Doubt::none
+                                                                             : Doubt::unconfirmed};
 }
 
 }  // namespace
 
-void require_second_opinion(int threads, const Lattice& lattice, Guesses guesses,
-                            std::span<const float> fields, std::span<Verdict> answers,
+void require_second_opinion(int threads, const Lattice& lattice, std::span<const float> fields,
+                            std::span<const Verdict> formulas, std::span<Verdict> answers,
                             const std::vector<bool>& is_steady) {
   constexpr std::int64_t kSitesAtOnce = 1 << 16;
-  const std::vector<Verdict> formulas =
-      verdicts_of(cpu_workers(threads), lattice, fields, {}, guesses);
   const auto doubt_about = facts_of(lattice.kind).axes == 1 ? ring_doubt : plane_doubt;
   const auto check = [&](std::int64_t i) {
     const Verdict& formula = formulas[i];

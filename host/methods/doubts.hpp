@@ -8,12 +8,12 @@
 
 namespace winding {
 
-// `answers` has a model's charge for each of the fields, which are of unit vectors. Each that is
-// not yet in doubt gets one, unless it is confirmed: by the lattice formula if that is trusted,
-// and otherwise by the formula after a light blur. Where `is_steady`, the model has a check of its
-// own that stands in for the blur.
-void require_second_opinion(int threads, const Lattice& lattice, Guesses guesses,
-                            std::span<const float> fields, std::span<Verdict> answers,
+// For each of the fields, which are of unit vectors, `formulas` has the lattice's verdict and
+// `answers` a model's charge. An answer that is not yet in doubt gets one, unless it is confirmed:
+// by the formula if that is trusted, and otherwise by the formula after a light blur. Where
+// `is_steady`, the model has a check of its own that stands in for the blur.
+void require_second_opinion(int threads, const Lattice& lattice, std::span<const float> fields,
+                            std::span<const Verdict> formulas, std::span<Verdict> answers,
                             const std::vector<bool>& is_steady = {});
 
 // The answer keeps its charge, and takes the doubt of `other`.

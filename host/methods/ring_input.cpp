@@ -36,7 +36,8 @@ Predictions predict_rings(const LoadedFields& rings, const Engine& engine, int t
     const std::vector<Prediction> found = read(group.samples);
     std::vector<Verdict> answers(found.size());
     for (std::size_t i = 0; i < found.size(); ++i) answers[i].raw = found[i].charge;
-    require_second_opinion(threads, group.lattice, group.guesses, group.samples.values, answers);
+    require_second_opinion(threads, group.lattice, group.samples.values, group.ring_verdicts,
+                           answers);
     for (std::size_t i = 0; i < found.size(); ++i) {
       const std::int64_t number = group.numbers[i];
       all.charge[number] = found[i].charge;

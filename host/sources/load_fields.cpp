@@ -115,6 +115,10 @@ LoadedFields load_fields(FieldReader& reader, std::optional<RingModel> model) {
     FieldSet stored = file.fields;
     if (model && model->sites > 0) stored.shape.width = model->sites;
     const std::int64_t size = file.fields.shape.size();
+    const std::vector<Verdict> verdicts = file.fields.kind == FieldKind::ring
+                                              ? verdicts_of(cpu_workers(1), file.fields.lattice(),
+                                                            batch.values, {}, file.fields.guesses())
+                                              : std::vector<Verdict>();
     for (std::int64_t i = 0; i < batch.fields.count; ++i) {
       const std::span<float> field = std::span(batch.values).subspan(i * size, size);
       const Verdict fault = model ? normalize_ring(field) : find_nan(field, file.fields);
@@ -130,6 +134,7 @@ LoadedFields load_fields(FieldReader& reader, std::optional<RingModel> model) {
         append_with_length(samples.values, field, stored.shape.width, file);
       }
       group->numbers.push_back(batch.first + i);
+      if (!verdicts.empty()) group->ring_verdicts.push_back(verdicts[i]);
       if (!file.labels.empty()) {
         samples.charges.push_back(label_of(file, batch.first + i - file.first));
       }

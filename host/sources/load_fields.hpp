@@ -15,9 +15,10 @@ namespace winding {
 struct FieldGroup {
   Lattice lattice;
   Samples samples;  // with charges, if the reader was asked for them and every file has them
-  std::vector<std::int64_t> numbers;  // of each sample, in the whole input
-  std::string place;                  // of the first, to open a message
-  Guesses guesses;                    // made for any of their files
+  std::vector<std::int64_t> numbers;   // of each sample, in the whole input
+  std::string place;                   // of the first, to open a message
+  Guesses guesses;                     // made for any of their files
+  std::vector<Verdict> ring_verdicts;  // by the formula, from before the amplitudes were dropped
 };
 
 struct LoadedFields {

@@ -60,7 +60,8 @@ def planes(rng, count, side, noise, field, radius, wall=None, grid=1, blur=0):
     turns = np.linalg.qr(turns)[0]
     values = values @ (turns * np.linalg.det(turns)[:, None, None])[:, None]
     values /= np.linalg.norm(values, axis=-1, keepdims=True)
-    return values.astype(np.float32 if field == "o3" else np.complex64), -vorticity[:, 0, 0] * grid**2
+    charge = -vorticity[:, 0, 0] * grid**2
+    return values.astype(np.float32 if field == "o3" else np.complex64), charge
 
 
 def families(field):
@@ -68,16 +69,16 @@ def families(field):
     if field == "ring":
         return {
             "turned rings": rings,
-            "charges 6 to 40": partial(rings, charges=(6, 40)),
+            "charges from 6": lambda rng, n, sites, noise: rings(
+                rng, n, sites, noise, charges=(6, sites * 5 // 16)
+            ),
             "kinks 1.5 to 4 wide": partial(rings, charges=(0, 1), kink=(1.5, 4)),
             "kinks 0.8 to 1.5 wide": partial(rings, charges=(0, 1), kink=(0.8, 1.5)),
             "correlated noise": partial(rings, blur=1),
         }
     plane = partial(planes, field=field)
     return {
-        "9 or 16 skyrmions": lambda rng, n, side, noise: plane(
-            rng, n, side, noise, radius=(3, 4.5), grid=3 + (side > 32)
-        ),
+        "nine skyrmions": partial(plane, radius=(3, 4.5), grid=3),
         "wide bubbles": partial(plane, radius=(6, 11), wall=(0.7, 2)),
         "radius 1.5 to 2.5": partial(plane, radius=(1.5, 2.5)),
         "noise blurred over 0.7": partial(plane, radius=(4, 8), blur=0.7),

@@ -44,7 +44,7 @@ Rings rings_with(int count, int turns, double kink, double noise) {
 double trusted_share(std::span<const float> rings, const std::vector<double>& charges) {
   std::vector<Verdict> answers(charges.size());
   for (std::size_t i = 0; i < charges.size(); ++i) answers[i].raw = charges[i];
-  require_second_opinion(2, kRing, {}, rings, answers);
+  require_second_opinion(2, kRing, rings, verdicts_of(cpu_workers(1), kRing, rings), answers);
   return static_cast<double>(std::ranges::count(answers, Doubt::none, &Verdict::doubt)) /
          static_cast<double>(answers.size());
 }
@@ -86,6 +86,20 @@ TEST(Trust, AProbeKeepsItsWrongReadingOfATurnedRingWithNoConfidence) {
     EXPECT_EQ(found.trust.reason(i),
               found.charge[i] == 1 ? "ok" : "the lattice formula gives a trusted 1");
     EXPECT_EQ(found.confidence[i] > 0, found.charge[i] == 1);
+  }
+}
+
+TEST(Trust, AModelKeepsTheDoubtAboutAClosingGap) {
+  const Plan plan = denoiser_plan(Symmetry::invariant, {3, 1, kSites}, 2);
+  const TrainedModel blur(std::make_shared<Model>(Model{{plan, blurring_weights(plan)}}), "blur");
+  Rings rings = rings_with(2, 1, 0, 0);
+  for (const int part : {5, kSites + 5}) rings.values[part] *= 0.01F;
+  const ArrayView view{
+      std::span<const float>(rings.values), {2, 2, kSites}, {}, {{"field", "ring"}}};
+  for (const Trust& trust : {blur.predict(view, {{"engine", "cpu"}}).trust,
+                             Trust(blur.smooth(view, {{"engine", "cpu"}}).verdicts)}) {
+    EXPECT_EQ(trust.reason(0), "amplitude nearly vanishes at site 5");
+    EXPECT_EQ(trust.reason(1), "ok");
   }
 }
 

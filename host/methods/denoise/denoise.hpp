@@ -14,8 +14,10 @@ inline constexpr std::int64_t kDenoisedBytes = 1 << 24;  // of the fields that a
 struct RunningDenoiser {
   RunningDenoiser(const Settings& settings, const Model& model);
 
-  // Denoiser::read, with every doubt that docs/trust.md lists. The fields are of unit vectors.
+  // Denoiser::read, with every doubt that docs/trust.md lists. The fields are of unit vectors, and
+  // `formulas` their verdicts as given.
   std::vector<DenoisedCharge> read(const Lattice& lattice, Guesses guesses,
+                                   std::span<const Verdict> formulas,
                                    std::span<float> fields) const;
 
   std::unique_ptr<Engine> engine;

@@ -71,6 +71,7 @@ RunningDenoiser::RunningDenoiser(const Settings& settings, const Model& model)
       longest_mean(model.longest_mean) {}
 
 std::vector<DenoisedCharge> RunningDenoiser::read(const Lattice& lattice, Guesses guesses,
+                                                  std::span<const Verdict> formulas,
                                                   std::span<float> fields) const {
   const std::vector<float> given(fields.begin(), fields.end());
   std::vector<DenoisedCharge> found = denoiser.read(lattice, fields);
@@ -82,7 +83,7 @@ std::vector<DenoisedCharge> RunningDenoiser::read(const Lattice& lattice, Guesse
     is_steady.push_back(is_plane && confidence == 1);
   }
   doubt_edges(lattice, fields, guesses, answers);
-  require_second_opinion(threads, lattice, guesses, given, answers, is_steady);
+  require_second_opinion(threads, lattice, given, formulas, answers, is_steady);
 
   on_items(threads, is_plane ? std::ssize(answers) : 0, 1, [&](std::int64_t i) {
     constexpr double kMeanMargin = 0.2;
@@ -111,11 +112,14 @@ Predictions predict_with_denoiser(const Model& model, const Input& input,
   std::deque<Verdict> verdicts;
   for (FieldBatch batch; reader.next(batch, kDenoisedBytes);) {
     const Lattice lattice = batch.fields.lattice();
+    const Guesses guesses = batch.fields.guesses();
+    const std::vector<Verdict> formulas =
+        verdicts_of(cpu_workers(settings.threads), lattice, batch.values, {}, guesses);
     if (lattice.kind == FieldKind::ring) {
       normalize_fields(cpu_workers(settings.threads), lattice, batch.values);
     }
     for (const auto& [verdict, confidence] :
-         running.read(lattice, batch.fields.guesses(), batch.values)) {
+         running.read(lattice, guesses, formulas, batch.values)) {
       verdicts.push_back(verdict);
       all.confidence.push_back(confidence);
     }

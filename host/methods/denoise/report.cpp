@@ -84,7 +84,7 @@ Section shares_section(const Json& results) {
   Figure shares{"shares",
                 "Right charges",
                 {.label = "steps or passes", .logarithmic = true},
-                {.label = "test fields read rightly (%)", .lowest = 0, .highest = 101}};
+                {.label = "read rightly (%)", .highest = 101}};
   const std::vector<Curve> curves = curves_of(results);
   double last_step = 2;
   for (const Curve& curve : curves)
