@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <complex>
-#include <map>
 #include <vector>
 
 #include "kernels/fields/kinds.hpp"
@@ -13,7 +12,6 @@ namespace winding {
 namespace {
 
 using Complex = std::complex<float>;
-using Loop = std::vector<int>;  // sites, anticlockwise round the full cells
 
 // Cosines of angles on the sphere. An open rim may stray 120° from its mean direction. One that is
 // glued to itself must keep to a hemisphere, or the glue might pass over the far pole.
@@ -91,73 +89,15 @@ class Sites {
   int channels_;
 };
 
-Loop perimeter_of(const Lattice& lattice) {
-  const int right = lattice.width - 1;
-  const int top = lattice.height - 1;
-  Loop loop;
-  for (int x = 0; x < right; ++x) loop.push_back(x);
-  for (int y = 0; y < top; ++y) loop.push_back(y * lattice.width + right);
-  for (int x = right; x > 0; --x) loop.push_back(top * lattice.width + x);
-  for (int y = top; y > 0; --y) loop.push_back(y * lattice.width);
-  return loop;
-}
-
-// The rims of the full cells: the far side of each triangle that has one corner empty or outside.
-template <int kChannels>
-std::vector<Loop> rims_of(const Lattice& lattice, const Sites<kChannels>& sites) {
-  // Each row has a place before its first site and one after its last.
-  const auto read_row = [&](int y, std::vector<char>& full) {
-    const int first = lattice.row(y) * lattice.width;
-    full.assign(lattice.width + 2, 0);
-    if (first < 0) return;
-    char* __restrict__ flags = full.data() + 1;
-    for (int x = 0, width = lattice.width; x < width; ++x) flags[x] = sites.is_full(first + x);
-    if (!lattice.open) flags[lattice.width] = flags[0];
-  };
-  std::multimap<int, int> links;
-  std::vector<char> below;
-  std::vector<char> above;
-  const int start = lattice.open ? -1 : 0;
-  read_row(start, above);
-  for (int y = start; y < lattice.height; ++y) {
-    std::swap(below, above);
-    read_row(y + 1, above);
-    for (int x = start; x < lattice.width; ++x) {
-      if (((below[x + 1] + below[x + 2] + above[x + 1] + above[x + 2]) & 3) == 0) continue;
-      const auto corner = [&](int right, int up) {
-        const bool is_full = (up == 0 ? below : above)[x + 1 + right] != 0;
-        return is_full ? lattice.row(y + up) * lattice.width + lattice.column(x + right) : -1;
-      };
-      for (std::array triangle : {std::array{corner(0, 0), corner(1, 0), corner(1, 1)},
-                                  std::array{corner(0, 0), corner(1, 1), corner(0, 1)}}) {
-        std::ranges::rotate(triangle, std::ranges::min_element(triangle));
-        if (std::ranges::count(triangle, -1) == 1) links.emplace(triangle[2], triangle[1]);
-      }
-    }
-  }
-  std::vector<Loop> loops;
-  while (!links.empty()) {
-    Loop& loop = loops.emplace_back();
-    for (auto link = links.begin(); link != links.end();) {
-      loop.push_back(link->first);
-      const int next = link->second;
-      links.erase(link);
-      link = links.find(next);
-    }
-  }
-  return loops;
-}
-
 template <int kChannels>
 class PlaneEdges {
  public:
-  PlaneEdges(const Lattice& lattice, const Loop& perimeter, const float* field)
-      : lattice_(lattice), perimeter_(perimeter), sites_(lattice, field) {}
+  PlaneEdges(const Lattice& lattice, Rims& rims, const float* field)
+      : lattice_(lattice), rims_(rims), sites_(lattice, field) {}
 
   void doubt(bool is_guessed, Verdict& verdict) const {
     if ((lattice_.open || verdict.has_empty_cells) && verdict.doubt == Doubt::none) {
-      const std::vector<Loop> rims =
-          verdict.has_empty_cells ? rims_of(lattice_, sites_) : std::vector(1, perimeter_);
+      const std::vector<Loop>& rims = rims_.of(lattice_, sites_[0].first, verdict.has_empty_cells);
       const int site = kChannels == 2 ? unclear_step(rims) : unclear_closure(rims, kLeastRimCosine);
       if (site >= 0) {
         verdict.doubt = Doubt::open_edge;
@@ -174,8 +114,7 @@ class PlaneEdges {
     } else if (seam_along(0) == Seam::jumps || seam_along(1) == Seam::jumps) {
       Lattice cut = lattice_;
       cut.open = true;
-      const std::vector<Loop> rims =
-          verdict.has_empty_cells ? rims_of(cut, sites_) : std::vector(1, perimeter_);
+      const std::vector<Loop>& rims = rims_.of(cut, sites_[0].first, verdict.has_empty_cells);
       if (unclear_closure(rims, kLeastGluedCosine) < 0) return;
       verdict.blames_boundary = true;
       if (verdict.doubt == Doubt::none) verdict.doubt = Doubt::edges_differ;
@@ -258,7 +197,7 @@ class PlaneEdges {
   }
 
   const Lattice& lattice_;
-  const Loop& perimeter_;
+  Rims& rims_;
   Sites<kChannels> sites_;
 };
 
@@ -274,16 +213,17 @@ void blame_guesses(const Lattice& ring, Guesses guesses, Verdict& verdict) {
 }  // namespace
 
 void doubt_edges(const Lattice& lattice, std::span<const float> fields, Guesses guesses,
-                 std::span<Verdict> verdicts) {
+                 std::span<Verdict> verdicts, Rims* kept) {
+  Rims own;
+  Rims& rims = kept != nullptr ? *kept : own;
   visit_kind(lattice.kind, [&](auto kind) {
     constexpr KindFacts kFacts = decltype(kind)::facts();
     if constexpr (kFacts.axes == 1) {
       for (Verdict& verdict : verdicts) blame_guesses(lattice, guesses, verdict);
     } else if constexpr (kFacts.axes == 2 && kFacts.site != Site::link_angles) {
-      const Loop perimeter = perimeter_of(lattice);
       for (std::int64_t i = 0; i < std::ssize(verdicts); ++i) {
         const PlaneEdges<kFacts.site == Site::unit_vector ? kFacts.channels : 0> edges(
-            lattice, perimeter, &fields[i * lattice.size()]);
+            lattice, rims, &fields[i * lattice.size()]);
         edges.doubt(guesses.boundary, verdicts[i]);
       }
     }

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "host/lattice/rims.hpp"
 #include "kernels/fields/verdict.hpp"
 
 namespace winding {
@@ -14,8 +15,8 @@ struct Guesses {
 };
 
 // Adds those doubts to the verdicts that the cells gave. `fields` is (count, lattice.size()), in
-// the host's memory, with unit vectors. docs/charges.md has the rules.
+// the host's memory, with unit vectors. docs/charges.md has the rules. `kept` serves many calls.
 void doubt_edges(const Lattice& lattice, std::span<const float> fields, Guesses guesses,
-                 std::span<Verdict> verdicts);
+                 std::span<Verdict> verdicts, Rims* kept = nullptr);
 
 }  // namespace winding

@@ -30,6 +30,7 @@ std::deque<Verdict> read_verdicts(FieldReader& reader, const FieldWorkers& worke
     try {
       const auto alone = workers.make(1);
       const auto shared = workers.threads > 1 ? workers.make(workers.threads) : nullptr;
+      Rims rims;
       for (FieldBatch batch; !failed && reader.next(batch, workers.batch_bytes);) {
         if (std::this_thread::get_id() == caller) stop_if_asked();
         const Lattice lattice = batch.fields.lattice();
@@ -37,7 +38,7 @@ std::deque<Verdict> read_verdicts(FieldReader& reader, const FieldWorkers& worke
         const auto fields = processor.lend<const float>(batch.values);
         std::vector<Verdict> verdicts =
             processor.verdicts(lattice, batch.fields.count, fields.get(), nullptr);
-        doubt_edges(lattice, batch.values, batch.fields.guesses(), verdicts);
+        doubt_edges(lattice, batch.values, batch.fields.guesses(), verdicts, &rims);
         for (const auto [field, site] : batch.gaps) {
           if (verdicts[field].doubt == Doubt::not_finite) continue;
           verdicts[field].doubt = Doubt::small_amplitude;
