@@ -47,7 +47,7 @@ foreach(folder io lattice math methods report runs sources)
     LIBRARIES winding_test_support winding_host)
 endforeach()
 
-winding_add_test(api_tests SOURCES api/library_test.cpp LIBRARIES winding_library)
+winding_add_test(api_tests SOURCES api/library_test.cpp api/smoothing_test.cpp LIBRARIES winding_library)
 
 # These drive the built program.
 winding_sources(sources cli)

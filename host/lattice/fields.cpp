@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "host/engines/cpu/processor.hpp"
+#include "host/lattice/cores.hpp"
 #include "host/system/threads.hpp"
 #include "winding/errors.hpp"
 
@@ -48,19 +50,36 @@ void each_block(const FieldWorkers& workers, const Lattice& lattice, std::int64_
 
 }  // namespace
 
+std::vector<Verdict> BatchVerdicts::of(FieldProcessor& processor, const Lattice& lattice,
+                                       std::span<const float> fields, Guesses guesses,
+                                       std::span<float> density) {
+  const std::int64_t count = std::ssize(fields) / lattice.size();
+  const bool is_plane = lattice.axes() == 2;
+  if (is_plane && density.empty()) {
+    const auto size = static_cast<std::size_t>(count * lattice.sites());
+    if (size > held_) density_ = cpu::allocate(static_cast<std::int64_t>(held_ = size));
+    density = {density_.get(), size};
+  }
+  const auto values = processor.lend(fields);
+  const Memory map = density.empty() ? nullptr : processor.lend(density);
+  std::vector<Verdict> verdicts = processor.verdicts(lattice, count, values.get(), map.get());
+  if (map) processor.fetch(density, map.get());
+  for (std::int64_t i = 0; is_plane && i < count; ++i) {
+    doubt_density(lattice, &fields[i * lattice.size()], &density[i * lattice.sites()], verdicts[i]);
+  }
+  doubt_edges(lattice, fields, guesses, verdicts, &rims_);
+  return verdicts;
+}
+
 std::vector<Verdict> verdicts_of(const FieldWorkers& workers, const Lattice& lattice,
                                  std::span<const float> fields, std::span<float> density,
                                  Guesses guesses) {
   std::vector<Verdict> verdicts(fields.size() / lattice.size());
   each_block(workers, lattice, std::ssize(verdicts), [&](const Block& block) {
-    const auto values = block.processor.lend(block.of(fields, lattice.size()));
     const std::span<float> kept = density.empty() ? density : block.of(density, lattice.sites());
-    const Memory map = kept.empty() ? nullptr : block.processor.lend(kept);
-    std::ranges::copy(block.processor.verdicts(lattice, block.count, values.get(), map.get()),
+    std::ranges::copy(BatchVerdicts().of(block.processor, lattice, block.of(fields, lattice.size()),
+                                         guesses, kept),
                       verdicts.begin() + block.first);
-    if (!kept.empty()) block.processor.fetch(kept, map.get());
-    doubt_edges(lattice, block.of(fields, lattice.size()), guesses,
-                block.of(std::span(verdicts), 1));
   });
   return verdicts;
 }
@@ -76,16 +95,13 @@ void normalize_fields(const FieldWorkers& workers, const Lattice& lattice,
 }
 
 std::vector<double> smooth_fields(const FieldWorkers& workers, const Lattice& lattice,
-                                  const Smoothing& smoothing, std::span<float> fields,
-                                  std::span<FirstTrusted> first_trusted) {
+                                  const Smoothing& smoothing, std::span<float> fields) {
   const std::int64_t count = std::ssize(fields) / lattice.size();
   const std::int64_t entries = smoothing.steps + 1;
   std::vector<double> charges(static_cast<std::size_t>(count * entries));
-  std::vector<FirstTrusted> unkept(first_trusted.empty() ? count : 0);
-  if (first_trusted.empty()) first_trusted = unkept;
   each_block(workers, lattice, count, [&](const Block& block) {
     block.processor.smooth(lattice, smoothing, block.of(fields, lattice.size()),
-                           block.of(std::span(charges), entries), block.of(first_trusted, 1));
+                           block.of(std::span(charges), entries));
   });
   return charges;
 }

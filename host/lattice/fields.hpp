@@ -22,13 +22,24 @@ std::vector<Verdict> verdicts_of(const FieldWorkers& workers, const Lattice& lat
                                  std::span<const float> fields, std::span<float> density = {},
                                  Guesses guesses = {});
 
+// The same on one processor, for one batch after another.
+class BatchVerdicts {
+ public:
+  std::vector<Verdict> of(FieldProcessor& processor, const Lattice& lattice,
+                          std::span<const float> fields, Guesses guesses,
+                          std::span<float> density = {});
+
+ private:
+  Rims rims_;
+  std::shared_ptr<float> density_;
+  std::size_t held_ = 0;  // of its floats
+};
+
 // Vectors of any length become unit vectors. Angles stay as they are.
 void normalize_fields(const FieldWorkers& workers, const Lattice& lattice, std::span<float> fields);
 
 // In place. Returns the charges before rounding, (count, steps + 1), from those before any step.
-// `first_trusted` is empty, or has a place for each field.
 std::vector<double> smooth_fields(const FieldWorkers& workers, const Lattice& lattice,
-                                  const Smoothing& smoothing, std::span<float> fields,
-                                  std::span<FirstTrusted> first_trusted = {});
+                                  const Smoothing& smoothing, std::span<float> fields);
 
 }  // namespace winding

@@ -39,7 +39,7 @@ class KernelProcessor : public FieldProcessor {
   }
 
   void smooth(const Lattice& lattice, const Smoothing& smoothing, std::span<float> fields,
-              std::span<double> history, std::span<FirstTrusted> first_trusted) final {
+              std::span<double> history) final {
     const KindFacts facts = facts_of(lattice.kind);
     const std::int64_t count = std::ssize(fields) / lattice.size();
     Pass pass{.lattice = lattice,
@@ -90,11 +90,8 @@ class KernelProcessor : public FieldProcessor {
     for (int step = 0; step <= smoothing.steps; ++step) {
       stop_if_asked();
       if (step > 0) result = take_step();
-      const std::vector<Verdict> found = verdicts(lattice, count, result, nullptr);
-      for (std::int64_t i = 0; i < count; ++i) {
-        history[i * (smoothing.steps + 1) + step] = found[i].raw;
-        note_if_first(found[i], first_trusted[i]);
-      }
+      const std::vector<double> found = charges(lattice, count, result);
+      for (std::int64_t i = 0; i < count; ++i) history[i * (smoothing.steps + 1) + step] = found[i];
     }
     fetch(fields, result);
   }
@@ -120,30 +117,12 @@ class KernelProcessor : public FieldProcessor {
                     .doubt = kDoubts.at(tally.gravest / kMostPlaneSites),
                     .has_empty_cells = tally.has_empty_site != 0};
     if (verdict.doubt == Doubt::none) {
-      verdict.doubt = doubt_about_totals(tally, lattice);
+      if (std::abs(verdict.raw - std::round(verdict.raw)) > kLargestFraction)
+        verdict.doubt = Doubt::half_integer;
     } else if (verdict.doubt != Doubt::no_triangle) {
       verdict.place_at(tally.gravest % kMostPlaneSites, lattice);
     }
     return verdict;
-  }
-
-  // Of a field whose cells are each in order. docs/charges.md gives the reasons.
-  static Doubt doubt_about_totals(const Tally& tally, const Lattice& lattice) {
-    constexpr double kFluxMargin = 1.5;  // standard deviations between the largest flux and π
-    constexpr double kLeastCore = 0.03;
-    if (std::abs(tally.sum() - std::round(tally.sum())) > kLargestFraction)
-      return Doubt::half_integer;
-    const double squares = static_cast<double>(tally.squares) * kSquareUnit;
-    const double largest = std::sqrt(tally.largest_square * kSquareUnit);
-    if (facts_of(lattice.kind).site == Site::link_angles) {
-      const auto cells = static_cast<double>(lattice.sites());
-      const double variance = (squares - tally.sum() * tally.sum() / cells) / cells;
-      const double spread = std::sqrt(std::max(variance, 0.0));
-      return largest + kFluxMargin * spread < 0.5 ? Doubt::none : Doubt::noisy_flux;
-    }
-    // squares / largest is about the charge of the lump round the largest cell: ⅓ or more if whole.
-    const bool stands_alone = squares < 3 * largest * largest && squares < 0.29 * largest;
-    return largest > kLeastCore && stands_alone ? Doubt::lone_core : Doubt::none;
   }
 };
 

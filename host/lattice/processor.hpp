@@ -5,7 +5,6 @@
 #include <cstring>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,12 +24,6 @@ struct Smoothing {
   // linear until its last step, and n steps blur like a Gaussian of width √(2nt) sites.
   float step_size = 0;
 };
-
-// The first charge that was trusted while a field was smoothed.
-using FirstTrusted = std::optional<std::int32_t>;
-inline void note_if_first(const Verdict& verdict, FirstTrusted& first) {
-  if (!first && verdict.doubt == Doubt::none) first = nearest_charge(verdict.raw);
-}
 
 // The CPU and a GPU give the same bits. One thread at a time may use a processor. Its memory is
 // that of its engine's datasets.
@@ -76,7 +69,7 @@ class FieldProcessor {
                                       const float* fields) = 0;
   // In place, in the host's memory. `history` is (count, steps + 1), and takes the charges.
   virtual void smooth(const Lattice& lattice, const Smoothing& smoothing, std::span<float> fields,
-                      std::span<double> history, std::span<FirstTrusted> first_trusted) = 0;
+                      std::span<double> history) = 0;
 
  private:
   virtual std::shared_ptr<void> allocate_bytes(std::size_t bytes) = 0;

@@ -11,7 +11,18 @@ namespace winding {
 namespace {
 
 // Doubts that have one remedy.
-enum class Cause { none, unreadable, boundary, unit, edge, rough, gap, smoothed_away, model };
+enum class Cause {
+  none,
+  unreadable,
+  boundary,
+  unit,
+  edge,
+  rough,
+  gap,
+  smoothed_away,
+  unconfirmed,
+  model
+};
 
 std::string_view remedy_for(Cause cause) {
   switch (cause) {
@@ -26,11 +37,15 @@ std::string_view remedy_for(Cause cause) {
     case Cause::edge:
       return "for charge on an open edge (read raw, or take in more of the sample)";
     case Cause::rough:
-      return "for noise or unresolved features (try `winding smooth`, or sample more finely)";
+      return "for noise or unresolved features (sample more finely, or for noise try `winding "
+             "smooth`)";
     case Cause::gap:
       return "for a closing gap (sample more finely there)";
     case Cause::smoothed_away:
       return "for a charge that smoothing changed (take fewer steps)";
+    case Cause::unconfirmed:
+      return "for an answer that a light blur does not confirm (smooth less, or train a model on "
+             "such fields)";
     case Cause::model:
       return "for being beyond the model (try `winding charge`, or train on such fields)";
   }
@@ -69,7 +84,7 @@ Wording wording_of(Doubt doubt) {
     case Doubt::unresolved_core:
       return {rough, "unresolved core or closing gap in plaquette "};
     case Doubt::lone_core:
-      return {rough, "unresolved core or closing gap, in a lone plaquette", Wording::alone};
+      return {rough, "a core lies between the sites of plaquette "};
     case Doubt::large_flux:
       return {rough, "flux near pi in plaquette "};
     case Doubt::noisy_flux:
@@ -87,11 +102,11 @@ Wording wording_of(Doubt doubt) {
     case Doubt::erased_texture:
       return {model, "the model removed more than noise at site "};
     case Doubt::hidden_turn:
-      return {model, "noise could hide a turn at site "};
+      return {rough, "noise could hide a turn at site "};
     case Doubt::against_lattice:
       return {model, "the lattice formula gives a trusted ", Wording::then_charge};
     case Doubt::unconfirmed:
-      return {model, "the formula after a blur does not confirm it", Wording::alone};
+      return {unconfirmed, "the formula after a blur does not confirm it", Wording::alone};
     case Doubt::unlike_tested:
       return {model, "unlike the model's test fields: ", Wording::then_trait};
   }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "host/lattice/fields.hpp"
 #include "host/system/context.hpp"
 #include "host/system/profile_range.hpp"
 #include "host/system/text.hpp"
@@ -30,15 +31,13 @@ std::deque<Verdict> read_verdicts(FieldReader& reader, const FieldWorkers& worke
     try {
       const auto alone = workers.make(1);
       const auto shared = workers.threads > 1 ? workers.make(workers.threads) : nullptr;
-      Rims rims;
+      BatchVerdicts batch_verdicts;
       for (FieldBatch batch; !failed && reader.next(batch, workers.batch_bytes);) {
         if (std::this_thread::get_id() == caller) stop_if_asked();
         const Lattice lattice = batch.fields.lattice();
         FieldProcessor& processor = shared && lattice.sites() >= kLargeField ? *shared : *alone;
-        const auto fields = processor.lend<const float>(batch.values);
         std::vector<Verdict> verdicts =
-            processor.verdicts(lattice, batch.fields.count, fields.get(), nullptr);
-        doubt_edges(lattice, batch.values, batch.fields.guesses(), verdicts, &rims);
+            batch_verdicts.of(processor, lattice, batch.values, batch.fields.guesses());
         for (const auto [field, site] : batch.gaps) {
           if (verdicts[field].doubt == Doubt::not_finite) continue;
           verdicts[field].doubt = Doubt::small_amplitude;

@@ -55,8 +55,6 @@ __global__ void tally_kernel(Lattice lattice, std::int64_t count, const float* f
     tally.join({__shfl_xor_sync(kWholeWarp, tally.charge, distance),
                 __shfl_xor_sync(kWholeWarp, tally.roughness, distance),
                 __shfl_xor_sync(kWholeWarp, tally.gravest, distance),
-                __shfl_xor_sync(kWholeWarp, tally.squares, distance),
-                __shfl_xor_sync(kWholeWarp, tally.largest_square, distance),
                 __shfl_xor_sync(kWholeWarp, tally.has_empty_site, distance)});
   }
   if (lane == 0) parts[part] = tally;

@@ -101,8 +101,6 @@ WINDING_HD Tally tally_strip(const Lattice& lattice, const Strip& strip, float* 
     memcpy(&one.charge, &shifted, sizeof shifted);
     memcpy(&one.roughness, &roughness[i], sizeof(float));
     one.charge -= kShiftBits;
-    const auto coarse = static_cast<std::uint32_t>(one.charge >> kCoarseBits);
-    one.squares = one.largest_square = coarse * coarse;
     one.has_empty_site = empty[i];
     tally.join(one);
   }

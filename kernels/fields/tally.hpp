@@ -20,16 +20,12 @@ enum class Finding : std::int32_t {
 };
 
 inline constexpr double kTallyUnit = 0x1p-36;
-inline constexpr int kCoarseBits = 22;  // dropped from a cell's charge, so that its square fits 32
-inline constexpr double kSquareUnit = 0x1p-28;
 
 // Of some cells. Its parts are whole numbers, so tallies join to the same bits in any order.
 struct Tally {
   std::int64_t charge = 0;     // in kTallyUnit
   std::int32_t roughness = 0;  // the bits of the largest
   std::int32_t gravest = static_cast<std::int32_t>(Finding::empty) * kMostPlaneSites;  // + its site
-  std::uint64_t squares = 0;         // of the cells' charges, in kSquareUnit
-  std::uint32_t largest_square = 0;  // the same
   std::int32_t has_empty_site = 0;
 
   [[nodiscard]] double sum() const { return static_cast<double>(charge) * kTallyUnit; }
@@ -37,8 +33,6 @@ struct Tally {
     charge += other.charge;
     roughness = greater(roughness, other.roughness);
     gravest = lesser(gravest, other.gravest);
-    squares += other.squares;
-    largest_square = greater(largest_square, other.largest_square);
     has_empty_site |= other.has_empty_site;
   }
 };

@@ -176,6 +176,20 @@ TEST_F(Doubts, ACoreBetweenTheSitesIsDoubtedAndAResolvedOneIsNot) {
   EXPECT_TRUE(resolved.keeps_trust()) << resolved.trusted;
 }
 
+TEST_F(Doubts, ResolvedSkyrmionsDoNotHideACoreBetweenTheSites) {
+  Score score;
+  for (int i = 0; i < 50; ++i) {
+    const Complex core(between(10, 11), between(10, 11));
+    const Profile profile = [=](Complex place) {
+      const Complex r = place - core;
+      return 0.35 / std::conj(r) * std::max(1 - std::norm(r) / 80, 0.0) +
+             bubble(place - Complex(32, 12), 4) + bubble(place - Complex(20, 32), 3);
+    };
+    score.add(spins(48, 48, false, between(0, 0.1), profile).verdict(), -3);
+  }
+  EXPECT_GT(score.wrong, 30);
+}
+
 TEST_F(Doubts, ADiracPointBetweenTheSitesIsDoubted) {
   const auto band = [&](int side, double mass) {
     const double shift = between(0.1, 0.9);

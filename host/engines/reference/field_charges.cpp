@@ -102,17 +102,9 @@ Charge sum_of_cells(const Field& field, const std::vector<double>& density,
                     const std::vector<Doubt>& doubts, double largest_step) {
   Verdict verdict{std::accumulate(density.begin(), density.end(), 0.0),
                   static_cast<float>(largest_step)};
-  const Eigen::Map<const Eigen::ArrayXd> cells(density.data(), field.sites());
-  const double peak = cells.abs().maxCoeff();
-  if (facts_of(field.lattice.kind).site == Site::link_angles) {
-    const double spread = std::sqrt((cells - cells.mean()).square().mean());
-    if (peak + 1.5 * spread >= 0.5) verdict.doubt = Doubt::noisy_flux;
-  } else {
-    if (peak > 0.03 && cells.square().sum() < peak * std::min(3 * peak, 0.29))
-      verdict.doubt = Doubt::lone_core;
-    verdict.has_empty_cells = std::any_of(field.values.begin(), field.values.end() - 1,
-                                          [](const Value& site) { return !(site.norm() > 0); });
-  }
+  verdict.has_empty_cells = facts_of(field.lattice.kind).site != Site::link_angles &&
+                            std::any_of(field.values.begin(), field.values.end() - 1,
+                                        [](const Value& site) { return !(site.norm() > 0); });
   if (std::abs(std::remainder(verdict.raw, 1)) > 0.4) verdict.doubt = Doubt::half_integer;
   if (std::ranges::count(doubts, Doubt::no_triangle) == field.sites())
     verdict.doubt = Doubt::no_triangle;

@@ -78,13 +78,11 @@ class Processor final : public FieldProcessor {
   }
 
   void smooth(const Lattice& lattice, const Smoothing& smoothing, std::span<float> fields,
-              std::span<double> history, std::span<FirstTrusted> first_trusted) override {
+              std::span<double> history) override {
     auto entry = history.begin();
     for (std::size_t first = 0; first < fields.size(); first += lattice.size()) {
       reference::smooth({lattice, &fields[first]}, smoothing, [&](const Field& now) {
-        const Verdict verdict = charge_of(now).verdict;
-        *entry++ = verdict.raw;
-        note_if_first(verdict, first_trusted[first / lattice.size()]);
+        *entry++ = total_charge(now);
         now.write(&fields[first]);
       });
     }
