@@ -6,34 +6,12 @@
 #include <vector>
 
 #include "host/lattice/sites.hpp"
+#include "kernels/cpu/planes.hpp"
 
 namespace winding {
 namespace {
 
-constexpr int kRun = 64;  // cells, whose sums fit 32 bits
-
-// Whole numbers, so that the loops vectorise and their order does not matter.
-struct Sizes {
-  static constexpr float kParts = 4096;  // of a charge
-  std::int64_t sum = 0;
-  std::int64_t squares = 0;
-  std::int16_t largest = 0;
-
-  Sizes(const float* cells, std::int64_t count) {
-    for (std::int64_t first = 0; first < count; first += kRun) {
-      std::int32_t run_sum = 0;
-      std::int32_t run_squares = 0;
-      for (std::int64_t i = first, end = std::min(first + kRun, count); i < end; ++i) {
-        const auto size = static_cast<std::int16_t>(std::abs(cells[i]) * kParts + 0.5F);  // NOLINT
-        run_sum += size;
-        run_squares += size * size;
-        largest = std::max(largest, size);
-      }
-      sum += run_sum;
-      squares += run_squares;
-    }
-  }
-};
+using Sizes = cpu::CellSizes;
 
 bool may_hide_a_flux(const Sizes& sizes, double cells, double charge) {
   constexpr double kMargin = 1.5;  // standard deviations between the largest flux and π
@@ -81,12 +59,13 @@ bool turns_back(const Lattice& lattice, const Points& sites, const float* densit
 void doubt_density(const Lattice& lattice, const float* field, const float* density,
                    Verdict& verdict) {
   constexpr double kLeastCore = 0.02;
+  constexpr int kRun = 64;  // cells that are passed over together
   const KindFacts facts = facts_of(lattice.kind);
   const bool has_links = facts.site == Site::link_angles;
   // An xy field's plaquettes hold whole vortices.
   if (verdict.doubt != Doubt::none || (!has_links && lattice.channels == 2)) return;
   const auto cells = static_cast<int>(lattice.sites());
-  const Sizes sizes(density, cells);
+  const Sizes sizes = cpu::cell_sizes(density, cells);
   if (has_links) {
     if (may_hide_a_flux(sizes, cells, verdict.raw)) verdict.doubt = Doubt::noisy_flux;
     return;

@@ -202,6 +202,17 @@ HWY_FLATTEN SizeRange range_of_sizes(In vectors, int sites) {
   return {std::bit_cast<float>(least + 1), std::bit_cast<float>(greatest)};
 }
 
+HWY_FLATTEN CellSizes sizes_of_cells(const float* charges, int cells) {
+  CellSizes sizes;
+  for (int i = 0; i < cells; ++i) {
+    const auto size = static_cast<std::int32_t>(rintf(fabsf(charges[i]) * CellSizes::kParts));
+    sizes.sum += size;
+    sizes.squares += static_cast<std::int64_t>(size * size);
+    sizes.largest = greater(sizes.largest, size);
+  }
+  return sizes;
+}
+
 HWY_FLATTEN void normalize_run(In in, Out out, int channels, int sites) {
   constexpr int kShort = 32;  // with constant bounds, so many sites stay in registers
   int x = 0;
@@ -227,6 +238,7 @@ HWY_EXPORT(verdicts);
 HWY_EXPORT(run_strips);
 HWY_EXPORT(gather_any);
 HWY_EXPORT(range_of_sizes);
+HWY_EXPORT(sizes_of_cells);
 HWY_EXPORT(normalize_run);
 
 std::int64_t band_scratch(const Pass& pass) {
@@ -259,6 +271,10 @@ bool gather_channels(Numbers numbers, bool channels_last, int channels, int site
 
 SizeRange size_range(In vectors, int sites) {
   return HWY_DYNAMIC_DISPATCH(range_of_sizes)(vectors, sites);
+}
+
+CellSizes cell_sizes(const float* charges, int cells) {
+  return HWY_DYNAMIC_DISPATCH(sizes_of_cells)(charges, cells);
 }
 
 void normalize_sites(In in, Out out, int channels, int sites) {

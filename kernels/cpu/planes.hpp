@@ -40,6 +40,15 @@ struct SizeRange {
 };
 SizeRange size_range(In vectors, int sites);
 
+// Of the charges of some cells, each at most a half. Whole numbers add up alike in any order.
+struct CellSizes {
+  static constexpr float kParts = 4096;  // of a charge
+  std::int64_t sum = 0;
+  std::int64_t squares = 0;
+  std::int32_t largest = 0;
+};
+CellSizes cell_sizes(const float* charges, int cells);
+
 // Operation::normalize, on any run of sites.
 void normalize_sites(In in, Out out, int channels, int sites);
 
