@@ -73,8 +73,14 @@ Charges charge(const Input& input, const Options& options, const ChargeDetails& 
   const Settings settings = settings_for(options, input);
   FieldReader reader(input, reading_of(settings));
   const bool is_auto = settings.engine == "auto";
-  const FieldWorkers workers =
+  FieldWorkers workers =
       field_workers(is_auto ? "cpu" : settings.engine, settings.threads, settings.device);
+  if (const auto* array = std::get_if<ArrayView>(&input)) {  // no thread without a batch to read
+    const auto bytes =
+        std::visit([](auto all) { return std::ssize(std::as_bytes(all)); }, array->values);
+    workers.reading_threads = static_cast<int>(
+        std::min<std::int64_t>(workers.reading_threads, bytes / workers.batch_bytes + 1));
+  }
   say(fmt::format("engine: {}, with {}{}", workers.engine,
                   counted(workers.reading_threads, "thread"),
                   is_auto ? "; a file's charges take less time than copying it to a GPU" : ""));

@@ -35,11 +35,17 @@ std::unique_ptr<Engine> engine_for(const Settings& settings, const Demands& dema
   const ProfileRange range("start engine");
   // First, since a GPU engine's start-up check already builds the model.
   const double model_bytes = demands.model_bytes();
-  require_memory("a model of this size, at this batch,", model_bytes, free_host_memory(),
-                 "lower --batch, --sites or the layers' widths");
+  // Asking Linux for the free memory takes longer than a small call.
+  const bool is_large = demands.data_bytes + model_bytes > 1e7;
+  if (is_large) {
+    require_memory("a model of this size, at this batch,", model_bytes, free_host_memory(),
+                   "lower --batch, --sites or the layers' widths");
+  }
   EngineChoice choice = choose_engine(settings.engine, settings.engine_options(), demands.needs);
-  require_memory("the data set is too large for the " + choice.engine->name() + " engine: it",
-                 demands.data_bytes + model_bytes, choice.engine->free_memory(), demands.advice);
+  if (is_large || runs_on_gpu(choice.engine->name())) {
+    require_memory("the data set is too large for the " + choice.engine->name() + " engine: it",
+                   demands.data_bytes + model_bytes, choice.engine->free_memory(), demands.advice);
+  }
   const std::optional<std::string> gpu = gpu_name(*choice.engine, settings.device);
   say(fmt::format("engine: {}, on {}", choice.engine->name(),
                   gpu ? fmt::format("GPU {} ({})", settings.device, *gpu)

@@ -137,11 +137,10 @@ Optimizer Settings::training_optimizer() const {
 
 const SettingField& find_setting(const std::string& key, const std::string& origin) {
   const std::string name = plain_name(key);
+  const auto found = std::ranges::find(setting_fields(), name, &SettingField::name);
+  if (found != setting_fields().end()) return *found;
   std::vector<std::string> names;
-  for (const SettingField& field : setting_fields()) {
-    if (field.name == name) return field;
-    names.push_back(field.name);
-  }
+  for (const SettingField& field : setting_fields()) names.push_back(field.name);
   throw InputError(fmt::format("{}: unknown setting '{}'{}", origin, key, suggestion(name, names)));
 }
 

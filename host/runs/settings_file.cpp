@@ -218,7 +218,15 @@ std::vector<std::string> preset_names() {
 }
 
 Assignments preset_assignments(const std::string& name) {
-  return parse_single_settings(presets().at(name), "preset " + name).values;
+  // Parsing one takes longer than all the rest of a call on one ring.
+  static const auto parsed = [] {
+    std::map<std::string, Assignments> all;
+    for (const auto& [preset, text] : presets()) {
+      all[preset] = parse_single_settings(text, "preset " + preset).values;
+    }
+    return all;
+  }();
+  return parsed.at(name);
 }
 
 }  // namespace winding

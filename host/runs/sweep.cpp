@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <future>
 #include <map>
 #include <set>
-#include <thread>
 
 #include "host/methods/method.hpp"
 #include "host/report/page.hpp"
@@ -45,17 +45,23 @@ class Batch {
       }
     }
     show(0, 0);
-    std::vector<std::jthread> workers;
+    std::vector<std::future<void>> workers;
+    workers.reserve(seats.size());
     try {
       for (SharedLaunch::Seat& seat : seats) {
-        workers.emplace_back(&Batch::work, this, std::cref(*pool_of[workers.size()]),
-                             std::ref(seat));
+        workers.push_back(std::async(std::launch::async, &Batch::work, this,
+                                     std::cref(*pool_of[workers.size()]), std::ref(seat)));
       }
     } catch (const std::system_error&) {  // under a limit on threads, those that started do it all
       if (workers.empty()) throw;
       while (seats.size() > workers.size()) seats.pop_back();
     }
-    workers.clear();
+    // The caller's thread asks too, since Python tells no other of Ctrl-C.
+    for (std::future<void>& worker : workers) {
+      while (worker.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
+        should_stop();
+      worker.get();
+    }
     if (should_stop()) throw Interrupted("stopped");
     report_progress(progress(/*finished=*/true));
     if (refusals_.size() == sweep_.members.size()) throw InputError(refusals_.front());

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/lattice/fields.hpp"
+#include "host/system/context.hpp"
 #include "host/system/text.hpp"
 #include "kernels/fields/ring_verdict.hpp"
 #include "winding/errors.hpp"
@@ -108,7 +109,7 @@ FieldGroup& group_for(LoadedFields& loaded, const InputFile& file, const FieldSe
 LoadedFields load_fields(FieldReader& reader, std::optional<RingModel> model) {
   LoadedFields loaded;
   FieldGroup* group = nullptr;  // of the file in hand
-  for (FieldBatch batch; reader.next(batch);) {
+  for (FieldBatch batch; reader.next(batch); stop_if_asked()) {
     const InputFile& file = reader.files().back();
     if (batch.first == file.first) group = nullptr;
     if (model) require_closed_rings(file, reader.files().front());

@@ -91,7 +91,7 @@ void prefer_huge_pages(void* first, std::size_t bytes) {
 }
 
 std::string cpu_name() {
-  const std::string line = text_after("/proc/cpuinfo", "model name");
+  static const std::string line = text_after("/proc/cpuinfo", "model name");
   const std::size_t start = line.find_first_not_of(" \t:");
   return start == std::string::npos ? "unknown CPU" : line.substr(start);
 }

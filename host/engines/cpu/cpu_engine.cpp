@@ -5,10 +5,21 @@
 #include "host/engines/cpu/network.hpp"
 #include "host/engines/cpu/team.hpp"
 #include "host/engines/registry.hpp"
+#include "host/system/context.hpp"
 #include "kernels/math/losses.hpp"
 
 namespace winding {
 namespace {
+
+// Calls work(first, count) on some 64 MB of samples at a time, so that a long pass can be stopped.
+template <class Work>
+void in_stretches(std::int64_t count, std::int64_t sample_size, int multiple, const Work& work) {
+  const std::int64_t most = ((1 << 24) / sample_size / multiple + 1) * multiple;
+  for (std::int64_t first = 0; first < count; first += most) {
+    if (first > 0) stop_if_asked();
+    work(first, std::min(most, count - first));
+  }
+}
 
 class CpuEngine final : public Engine {
  public:
@@ -20,17 +31,26 @@ class CpuEngine final : public Engine {
     const Feed feed = source.feed(seed);
     const std::shared_ptr<float> values = cpu::allocate(feed.count * feed.sample_size);
     std::vector<std::int32_t> charges(source.keeps_charges() ? 0 : feed.count);
-    cpu::run_items(threads_, feed.count, [&](std::int64_t n, int /*share*/) {
-      kernels_.fill(feed, 0, n, values.get() + n * feed.sample_size);
-      if (!charges.empty()) charges[n] = feed.charge(0, n);
-    });
+    in_stretches(feed.count, feed.sample_size, threads_,
+                 [&](std::int64_t first, std::int64_t count) {
+                   cpu::run_items(threads_, count, [&](std::int64_t item, int /*share*/) {
+                     const std::int64_t n = first + item;
+                     kernels_.fill(feed, 0, n, values.get() + n * feed.sample_size);
+                     if (!charges.empty()) charges[n] = feed.charge(0, n);
+                   });
+                 });
     return {source.shape(), feed.count, values,
             source.keeps_charges() ? source.stored->charges : adopt(std::move(charges))};
   }
 
   Dataset apply(const Plan& plan, std::span<const float> weights, const Dataset& data) override {
     const std::shared_ptr<float> outputs = cpu::allocate(data.count * plan.output().size());
-    cpu::apply_plan(plan, weights, data, threads_, outputs.get());
+    const int whole_tiles = cpu::tile_rows(plan) * threads_;
+    in_stretches(data.count, data.shape.size(), whole_tiles,
+                 [&](std::int64_t first, std::int64_t count) {
+                   cpu::apply_plan(plan, weights, data.slice(first, count), threads_,
+                                   outputs.get() + first * plan.output().size());
+                 });
     return {plan.output(), data.count, outputs, data.charges};
   }
 

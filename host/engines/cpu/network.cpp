@@ -130,6 +130,7 @@ Network::Network(const Plan& plan, bool is_trained, std::uint64_t seed)
 
 std::vector<Index> Network::locations() const {
   std::vector<Index> all;
+  all.reserve(plan_.parameter_count());
   for (const auto& stage : stages_) stage->locate(all);
   return all;
 }

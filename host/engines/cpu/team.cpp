@@ -1,6 +1,7 @@
 #include "host/engines/cpu/team.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
@@ -141,6 +142,10 @@ class Team {
 // while, or a run of short calls on a crowded machine would do little but wait.
 thread_local Clock::time_point alone_until;
 thread_local Clock::duration alone_for;  // doubles with each slow call in a row
+
+// A forked process lacks OpenMP's threads, and the thread that forked would wait for them for ever.
+[[maybe_unused]] const int kAloneAfterFork =
+    pthread_atfork(nullptr, nullptr, [] { alone_until = Clock::time_point::max(); });
 
 // OpenMP ends the process if it cannot start a thread, so as many are tried first.
 int team_size(int shares) {
