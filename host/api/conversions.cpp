@@ -55,6 +55,7 @@ Fields public_fields(const Lattice& lattice, std::int64_t count,
 ArrayView Fields::view() const {
   ArrayView view{
       x.values(), x.shape, {}, {{"field", kind}, {"boundary", open ? "open" : "periodic"}}};
+  if (kind == "u1") view.reading.push_back({"unit", "rad"});
   if (x.is_complex) {
     view.values = std::span(reinterpret_cast<const std::complex<float>*>(x.data.get()),
                             x.values().size() / 2);

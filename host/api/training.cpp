@@ -141,6 +141,13 @@ Summary sweep(const fs::path& file, const Storage& storage, const Options& chang
   return summary;
 }
 
+std::variant<Run, Summary> carry_on(const Storage& storage, const Options& changes,
+                                    const Callbacks& callbacks) {
+  const fs::path lists = Sweep::config_in(storage.folder);
+  if (fs::exists(lists)) return sweep(lists, storage, changes, {}, callbacks);
+  return resume(storage, changes, callbacks);
+}
+
 Summary report(const fs::path& folder) {
   return in_folder(folder, [](const fs::path& path) {
     const fs::path config = Sweep::config_in(path);

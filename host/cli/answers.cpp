@@ -10,6 +10,7 @@
 
 #include "host/cli/output_file.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/io/numpy/array_writer.hpp"
 #include "host/system/text.hpp"
 
 namespace winding {
@@ -18,59 +19,6 @@ namespace {
 bool is_plain(const std::string& text) {
   return std::all_of(text.begin(), text.end(),
                      [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
-}
-
-// A name that is not UTF-8 is taken as Latin-1.
-std::u32string characters_of(const std::string& text) {
-  try {
-    if (!is_plain(text)) return fs::path(text).u32string();
-  } catch (const fs::filesystem_error&) {  // NOLINT(bugprone-empty-catch)
-  }
-  const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
-  return {bytes, bytes + text.size()};
-}
-
-template <typename Entry>
-OutputArray named_array(const std::string& name, const Column::Entries<Entry>& entries,
-                        std::int64_t count) {
-  using Stored = std::conditional_t<std::is_same_v<Entry, bool>, std::int8_t, Entry>;
-  OutputArray array =
-      array_by_rows<Stored>(name, {count}, [=](std::int64_t first, std::int64_t rows) {
-        std::vector<Stored> values;
-        for (std::int64_t i = first; i < first + rows; ++i) values.push_back(entries(i));
-        return values;
-      });
-  if (std::is_same_v<Entry, bool>) array.type = "|b1";
-  return array;
-}
-
-OutputArray named_array(const std::string& name, const Column::Entries<std::string>& entries,
-                        std::int64_t count) {
-  std::int64_t width = 1;
-  for (std::int64_t i = 0; i < count; ++i) width = std::max(width, std::ssize(entries(i)));
-  OutputArray array =
-      array_by_rows<char32_t>(name, {count, width}, [=](std::int64_t first, std::int64_t rows) {
-        std::vector<char32_t> values(static_cast<std::size_t>(rows * width));
-        for (std::int64_t i = 0; i < rows; ++i) {
-          const std::u32string text = characters_of(entries(first + i));
-          std::copy(text.begin(), text.end(), values.begin() + i * width);
-        }
-        return values;
-      });
-  array.type = fmt::format("<U{}", width);
-  array.shape = {count};
-  return array;
-}
-
-OutputArray named_array(const std::string& name, const Column::Entries<Column::ByStep>& entries,
-                        std::int64_t count) {
-  return {name,
-          numpy_type<std::int32_t>(),
-          {count, std::ssize(entries(0))},
-          count * std::ssize(std::as_bytes(entries(0))),
-          [entries](std::int64_t offset) {
-            return std::as_bytes(entries(offset / std::ssize(std::as_bytes(entries(0)))));
-          }};
 }
 
 // Hands text to a stream in large pieces.
@@ -124,8 +72,8 @@ void print_json(const Listing& listing, Printer& print) {
   print(FMT_COMPILE("]"));
 }
 
-void print_json(const Answers& answers, const Listing& fields, Printer& print) {
-  const std::string facts = answers.facts.dump();
+void print_json(const std::string& facts, const Answers& answers, const Listing& fields,
+                Printer& print) {
   print(FMT_COMPILE("{}"), facts.substr(0, facts.size() - 1));
   for (const Column& column : fields.columns) {
     print(FMT_COMPILE(",\"{}\":["), column.name);
@@ -214,82 +162,50 @@ void print_csv(const Listing& table, std::ostream& stream) {
   }
 }
 
-template <typename List, typename Entry>
-Column verdict_column(std::string name, const List& verdicts,
-                      Entry (List::*entry)(std::int64_t) const) {
-  return {std::move(name), Column::Entries<Entry>(std::bind_front(entry, verdicts))};
+Listing table_of(const Answers& answers) {
+  return {"charges", answers.input.count, std::identity(), answers.columns};
 }
 
-// With a column `file` first, unless the input is one file. The folder is left out of the names if
-// all have the same.
-Listing with_files(Listing table, const InputSummary& input, const Invocation& invocation) {
-  if (input.files.size() == 1 && !fs::is_directory(invocation.inputs.front())) return table;
-  const bool has_one_folder = std::ranges::all_of(input.files, [&](const InputSummary::File& file) {
-    return file.path.parent_path() == input.files.front().path.parent_path();
-  });
-  const auto name = [files = input.files, field_of = table.field_of,
-                     has_one_folder](std::int64_t row) {
-    const auto after =
-        std::ranges::upper_bound(files, field_of(row), {}, &InputSummary::File::first);
-    const fs::path& path = std::prev(after)->path;
-    return has_one_folder ? path.filename().string() : path.string();
+// With its fields' column `file` first, where they have one.
+Listing with_files(Listing table, const Answers& answers) {
+  const Column& first = answers.columns.front();
+  if (first.name != "file") return table;
+  const auto name = [of_field = std::get<Column::Entries<std::string>>(first.entries),
+                     field_of = table.field_of](std::int64_t row) {
+    return of_field(field_of(row));
   };
   table.columns.insert(table.columns.begin(), {"file", Column::Entries<std::string>(name)});
   return table;
 }
 
-Listing table_of(const Answers& answers, const Invocation& invocation) {
-  return with_files({"charges", answers.input.count, std::identity(), answers.columns},
-                    answers.input, invocation);
-}
-
 }  // namespace
-
-OutputArray array_of(const Column& column, std::int64_t rows) {
-  const auto array = [&](const auto& entries) { return named_array(column.name, entries, rows); };
-  return std::visit(array, column.entries);
-}
-
-std::vector<Column> trust_columns(const Trust& trust) {
-  return {verdict_column("trusted", trust, &Trust::trusted),
-          verdict_column("reason", trust, &Trust::reason)};
-}
-
-std::vector<Column> verdict_columns(const Verdicts& verdicts) {
-  std::vector<Column> columns = trust_columns(verdicts);
-  columns.insert(columns.begin(),
-                 {verdict_column("charge", verdicts, &Verdicts::charge),
-                  verdict_column("raw", verdicts, &Verdicts::raw),
-                  verdict_column("largest_step", verdicts, &Verdicts::largest_step)});
-  return columns;
-}
 
 Option input_option() {
   return {"INPUT", "One or more: .npy or .npz files, text tables, OVF files, or folders of them",
           Option::Kind::required};
 }
 
-void write_answers(const fs::path& out, const Answers& answers, const Invocation& invocation) {
+void write_answers(const fs::path& out, const Answers& answers) {
   if (is_csv(out)) {
-    const Listing table = answers.listing ? with_files(*answers.listing, answers.input, invocation)
-                                          : table_of(answers, invocation);
+    const Listing table =
+        answers.listing ? with_files(*answers.listing, answers) : table_of(answers);
     return write_file(with_its_folder(out), [&](std::ostream& file) { print_csv(table, file); });
   }
   std::vector<OutputArray> arrays = answers.arrays;
-  for (const Column& column : table_of(answers, invocation).columns) {
+  for (const Column& column : answers.columns) {
     arrays.push_back(array_of(column, answers.input.count));
   }
   write_npz(with_its_folder(out), arrays);
 }
 
-Output output_of(Answers answers, const fs::path& out, const Invocation& invocation) {
+Output output_of(Answers answers, const fs::path& out, const Invocation& invocation, Json facts) {
   const std::int64_t count = answers.input.count;
   const bool as_json = invocation.has("--json");
   std::string doubts = answers.trust.summary();
-  answers.facts.set("count", count);
+  facts.set("engine", answers.engine).set("count", count);
   if (!out.empty()) {
-    write_answers(out, answers, invocation);
-    answers.facts.set("out", out.string());
+    write_answers(out, answers);
+    facts.set("out", out.string());
     const std::string of_fields =
         printable(" of " + counted(count, "field") + " to " + out.string());
     if (answers.listing && is_csv(out)) {
@@ -299,21 +215,22 @@ Output output_of(Answers answers, const fs::path& out, const Invocation& invocat
       return {.text = "Wrote the charges" + of_fields + "\n", .closing = doubts};
     }
   }
-  Listing fields = table_of(answers, invocation);
-  return {
-      .print =
-          [held = std::move(answers), fields = std::move(fields), as_json](std::ostream& stream) {
-            Printer print(stream);
-            as_json ? print_json(held, fields, print) : print_table(fields, &held.trust, print);
-            if (held.listing && !as_json) {
-              const bool has_rows = held.listing->rows > 0;
-              print(FMT_COMPILE("\n{} {}{}\n"), has_rows ? "The" : "No", held.listing->name,
-                    has_rows ? ':' : '.');
-              if (has_rows) print_table(*held.listing, nullptr, print);
-            }
-            print.flush();
-          },
-      .closing = std::move(doubts)};
+  Listing fields = table_of(answers);
+  return {.print =
+              [held = std::move(answers), fields = std::move(fields), facts = std::move(facts),
+               as_json](std::ostream& stream) {
+                Printer print(stream);
+                as_json ? print_json(facts.dump(), held, fields, print)
+                        : print_table(fields, &held.trust, print);
+                if (held.listing && !as_json) {
+                  const bool has_rows = held.listing->rows > 0;
+                  print(FMT_COMPILE("\n{} {}{}\n"), has_rows ? "The" : "No", held.listing->name,
+                        has_rows ? ':' : '.');
+                  if (has_rows) print_table(*held.listing, nullptr, print);
+                }
+                print.flush();
+              },
+          .closing = std::move(doubts)};
 }
 
 }  // namespace winding

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/api/commands.hpp"
 #include "host/cli/commands.hpp"
 #include "host/system/machine.hpp"
 #include "host/system/text.hpp"
@@ -18,12 +19,6 @@ std::vector<Option> options_of(const Command& command) {
   options.push_back({"--config", "A TOML file of settings, which flags beat"});
   options.push_back({"--json", "Print one JSON object on standard output", Option::Kind::toggle});
   return options;
-}
-
-bool takes(const Command& command, const SettingField& field) {
-  return field.group == group::general || field.group == group::machine ||
-         std::count(command.groups.begin(), command.groups.end(), field.group) > 0 ||
-         std::count(command.single_settings.begin(), command.single_settings.end(), field.name) > 0;
 }
 
 std::string placeholder(const SettingField& field, const SettingValue& value) {
@@ -46,9 +41,9 @@ void declare(CLI::App& app, const Command& command) {
           ->type_name(option.name.starts_with("--") ? "VALUE" : "");
     }
   }
-  const Settings defaults = resolve_settings(assignments_of(command.defaults));
+  const Settings defaults = default_settings(command.name);
   for (const SettingField& field : setting_fields()) {
-    if (!takes(command, field)) continue;
+    if (!takes(command.name, field)) continue;
     const std::string flag = "--" + field.name;
     const SettingValue value = field.value_in(defaults);
     const std::string shown = to_text(value);
@@ -98,7 +93,7 @@ Invocation collect(const CLI::App& app, const Command& command) {
     }
   }
   for (const SettingField& field : setting_fields()) {
-    if (!takes(command, field)) continue;
+    if (!takes(command.name, field)) continue;
     const CLI::results_t& given = app.get_option("--" + field.name)->results();
     if (!given.empty()) invocation.flags.push_back({field.name, given.back()});
   }

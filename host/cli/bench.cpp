@@ -315,7 +315,6 @@ Output bench(const Invocation& invocation) {
 Command bench_command() {
   return {"bench",
           "Time generation, training, the probes, encoding and prediction",
-          {group::model},
           {{"--task", "Some of generate,train,ensemble,probe,encode,predict [all]"},
            {"--batch", "The autoencoder's batch sizes [10,63,1050,10500]"},
            {"--sites", "Ring lengths [128,1280]"},

@@ -10,32 +10,6 @@
 namespace winding {
 namespace {
 
-// There may be millions, so each form is made from them as it is written.
-void add_vortices(std::vector<Charges::Vortex> found, Answers& answers) {
-  using Vortex = Charges::Vortex;
-  const auto held = std::make_shared<const std::vector<Vortex>>(std::move(found));
-  const std::int64_t count = std::ssize(*held);
-  const auto each = [&]<class Entry>(Entry Vortex::*member) {
-    return Column::Entries<Entry>([held, member](std::int64_t i) { return (*held)[i].*member; });
-  };
-  answers.listing = {"vortices",
-                     count,
-                     each(&Vortex::field),
-                     {{"x", each(&Vortex::x)},
-                      {"y", each(&Vortex::y)},
-                      {"winding", each(&Vortex::winding)},
-                      {"polarity", each(&Vortex::polarity)}}};
-  answers.arrays.push_back(array_by_rows<std::int32_t>(
-      "vortices", {count, 4}, [held](std::int64_t first, std::int64_t rows) {
-        std::vector<std::int32_t> values;
-        for (const Vortex& one : std::span(*held).subspan(first, rows)) {
-          values.insert(values.end(), {one.field, one.x, one.y, one.winding});
-        }
-        return values;
-      }));
-  answers.arrays.push_back(array_of({"vortex_polarity", each(&Vortex::polarity)}, count));
-}
-
 Output charge_file(const Invocation& invocation) {
   const ChargeDetails details{invocation.has("--density"), invocation.has("--picture"),
                               invocation.has("--vortices")};
@@ -57,26 +31,17 @@ Output charge_file(const Invocation& invocation) {
   print_message(fmt::format("{}: {} trusted, {} not", found.input.description, trusted,
                             found.input.count - trusted));
 
-  Answers answers{found.input,
-                  found.verdicts,
-                  verdict_columns(found.verdicts),
-                  {},
-                  Json::object({{"engine", found.engine}})};
-  if (details.density) answers.arrays.push_back(output_array("density", found.density));
-  if (details.vortices) add_vortices(std::move(found.vortices), answers);
   if (details.picture) {
     write_file(with_its_folder(picture), found.picture);
     print_message("Drew " + picture.string());
   }
-  return output_of(std::move(answers), out, invocation);
+  return output_of(answers_of(std::move(found), invocation.inputs, details), out, invocation);
 }
 
 }  // namespace
 
 Command charge_command() {
-  return {"charge",
-          "Give each field's charge by the lattice formula, and say whether to trust it",
-          {group::input},
+  return {"charge", "Give each field's charge by the lattice formula, and say whether to trust it",
           output_options(
               {input_option(),
                {"--density", "Add each plaquette's charge to --out, as the array density",
@@ -84,8 +49,7 @@ Command charge_command() {
                {"--picture", "Draw the charge density of the first 12 fields in this .svg file"},
                {"--vortices", "List the in-plane vortices of o3 fields", Option::Kind::toggle}},
               Option::Kind::optional, kTableFileHelp),
-          charge_file,
-          {"field"}};
+          charge_file};
 }
 
 }  // namespace winding

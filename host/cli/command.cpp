@@ -2,8 +2,6 @@
 
 #include "host/cli/signals.hpp"
 #include "host/cli/terminal.hpp"
-#include "host/io/files.hpp"
-#include "host/runs/settings_file.hpp"
 
 namespace winding {
 
@@ -17,15 +15,6 @@ Paths Invocation::settings_files() const {
     if (has(name)) files.emplace_back(text(name));
   }
   return files;
-}
-
-Options read_config(const std::string& path) {
-  Options all;
-  for (const Assignment& one :
-       parse_single_settings(read_file(path, kLongestSettingsFile), path).values) {
-    all.push_back({one.field->name, one.value, one.origin});
-  }
-  return all;
 }
 
 Options Invocation::options() const {

@@ -1,4 +1,5 @@
 // A command as data. To add one, write a file that returns its Command and list it in commands.hpp.
+// The settings that it takes are in api/commands.cpp.
 #pragma once
 
 #include <functional>
@@ -51,14 +52,9 @@ struct Output {
 struct Command {
   std::string name;
   std::string summary;
-  std::vector<Group> groups;  // of settings, beyond `general` and `machine`, which all take
   std::vector<Option> options;
   std::function<Output(const Invocation&)> run;
-  std::vector<std::string> single_settings;  // taken beside the groups
-  Options defaults;                          // for --help
 };
-
-Options read_config(const std::string& path);
 
 // They print on standard error, and stop on a signal.
 Callbacks program_callbacks();

@@ -62,7 +62,7 @@ Output doctor(const Invocation& invocation) {
 }  // namespace
 
 Command doctor_command() {
-  return {"doctor", "Show what this machine has, and which engines work on it", {}, {}, doctor};
+  return {"doctor", "Show what this machine has, and which engines work on it", {}, doctor};
 }
 
 }  // namespace winding

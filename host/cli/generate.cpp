@@ -16,25 +16,20 @@ Output generate_file(const Invocation& invocation) {
     throw InputError("--split must be train or test, not '" + split + "'");
   }
   const fs::path out = output_file(invocation);
-  const Generated made = generate(invocation.options(), split == "train" ? Set::train : Set::test,
-                                  program_callbacks());
+  Generated made = generate(invocation.options(), split == "train" ? Set::train : Set::test,
+                            program_callbacks());
   const std::int64_t count = std::ssize(made.charge);
   const bool is_ring = settings.is_on_rings();
-  write_npz(
-      with_its_folder(out),
-      {output_array("x", made.fields.x), array_view<std::int32_t>("charge", {count}, made.charge),
-       is_ring ? array_view<std::int32_t>("pattern", {count}, made.pattern)
-               : text_array("field", made.fields.kind),
-       text_array("boundary", "periodic")});
   Json facts = Json::object({{"engine", made.engine},
                              {"out", out.string()},
                              {"split", split},
                              {"field", made.fields.kind},
                              {"count", count}});
+  const std::string noun = facts_of(kind_named(made.fields.kind).value()).noun;
+  write_answers(out, answers_of(std::move(made)));
   return {
       is_ring ? facts.set("sites", settings.sites) : facts.set("side", settings.side),
-      fmt::format("Wrote {} of {} sites to {}\n",
-                  counted(count, facts_of(kind_named(made.fields.kind).value()).noun),
+      fmt::format("Wrote {} of {} sites to {}\n", counted(count, noun),
                   is_ring ? fmt::to_string(settings.sites) : fmt::format("{0}x{0}", settings.side),
                   printable(out.string()))};
 }
@@ -42,9 +37,7 @@ Output generate_file(const Invocation& invocation) {
 }  // namespace
 
 Command generate_command() {
-  return {"generate",
-          "Write rings or two-dimensional fields, with their charges",
-          {group::data},
+  return {"generate", "Write rings or two-dimensional fields, with their charges",
           output_options({{"--split", "train (the default) or test"}}, Option::Kind::required),
           generate_file};
 }

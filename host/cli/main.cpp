@@ -48,7 +48,8 @@ int execute(std::vector<std::string> arguments) {
 }  // namespace
 }  // namespace winding
 
-int main(int count, char** words) {
+// Visible, since the Python package keeps it in a shared library.
+[[gnu::visibility("default")]] int main(int count, char** words) {
   using namespace winding;
   try {
     unbind_thread();

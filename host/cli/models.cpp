@@ -19,13 +19,7 @@ Output encode(const Invocation& invocation) {
   const TrainedModel model = TrainedModel::load(invocation.text("MODEL"));
   const fs::path out = output_file(invocation);
   const Encoded maps = model.encode(invocation.inputs, invocation.options(), program_callbacks());
-  write_answers(out,
-                {maps.input,
-                 maps.trust,
-                 trust_columns(maps.trust),
-                 {output_array("features", maps.features),
-                  output_array("reconstruction", maps.reconstruction)}},
-                invocation);
+  write_answers(out, answers_of(maps, invocation.inputs));
   return {
       Json::object({{"engine", maps.engine}, {"out", out.string()}, {"count", maps.input.count}}),
       fmt::format("Wrote the features and reconstructions of {} to {}\n",
@@ -36,29 +30,19 @@ Output predict(const Invocation& invocation) {
   const TrainedModel model = TrainedModel::load(invocation.text("MODEL"));
   const fs::path out = output_file(invocation, {".csv"});
   Predictions found = model.predict(invocation.inputs, invocation.options(), program_callbacks());
-  std::vector<Column> columns =
-      found.verdicts ? verdict_columns(*found.verdicts) : trust_columns(found.trust);
-  if (!found.z.empty()) columns.insert(columns.begin(), column_of("z", std::move(found.z)));
-  if (!found.verdicts)
-    columns.insert(columns.begin(), column_of("charge", std::move(found.charge)));
-  columns.insert(columns.begin() + 1, column_of("confidence", std::move(found.confidence)));
-  return output_of(
-      {found.input, found.trust, columns, {}, Json::object({{"engine", found.engine}})}, out,
-      invocation);
+  return output_of(answers_of(std::move(found), invocation.inputs), out, invocation);
 }
 
 }  // namespace
 
 Command encode_command() {
-  return {"encode",       "Write the feature maps and reconstructions of rings",
-          {group::input}, output_options(model_and_input(), Option::Kind::required),
-          encode,         {"field"}};
+  return {"encode", "Write the feature maps and reconstructions of rings",
+          output_options(model_and_input(), Option::Kind::required), encode};
 }
 
 Command predict_command() {
-  return {"predict",      "Give each field's charge, with a confidence",
-          {group::input}, output_options(model_and_input(), Option::Kind::optional, kTableFileHelp),
-          predict,        {"field"}};
+  return {"predict", "Give each field's charge, with a confidence",
+          output_options(model_and_input(), Option::Kind::optional, kTableFileHelp), predict};
 }
 
 }  // namespace winding

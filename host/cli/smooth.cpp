@@ -1,7 +1,6 @@
 // `winding smooth`: cooling, gradient flow, smearing or a model, with the charge after each step.
 #include <fmt/format.h>
 
-#include <cmath>
 #include <set>
 
 #include "host/cli/answers.hpp"
@@ -65,36 +64,6 @@ void write_frames(const Paths& outs, const Smoothed& done) {
   }
 }
 
-// Each field's `time` where any is stated, and its `layer` where frames have several.
-std::vector<Column> series_columns(const InputSummary& input) {
-  const auto has = [&](auto test) {
-    return std::ranges::any_of(input.files, [&](const auto& file) { return test(*file.series); });
-  };
-  const bool has_times = has([](const FrameSeries& series) { return !series.times.empty(); });
-  const bool has_layers = has([](const FrameSeries& series) { return series.layers > 1; });
-  std::vector<double> times;
-  std::vector<std::int32_t> layers;
-  auto file = input.files.begin();
-  for (std::int64_t field = 0; field < input.count && (has_times || has_layers); ++field) {
-    if (file + 1 != input.files.end() && file[1].first == field) ++file;
-    const FrameSeries& series = *file->series;
-    const auto [frame, layer] =
-        std::div(field - file->first, series.layers > 0 ? series.layers : input.count);
-    times.push_back(frame < std::ssize(series.times) ? series.times[frame] : NAN);
-    layers.push_back(static_cast<std::int32_t>(layer));
-  }
-  std::vector<Column> columns;
-  if (has_times) columns.push_back(column_of("time", std::move(times)));
-  if (has_layers) columns.push_back(column_of("layer", std::move(layers)));
-  return columns;
-}
-
-Column by_step_column(const Array<std::int32_t>& charges) {
-  return {"charge_by_step", Column::Entries<Column::ByStep>([charges](std::int64_t field) {
-            return charges.values().subspan(field * charges.shape[1], charges.shape[1]);
-          })};
-}
-
 Output smooth_file(const Invocation& invocation) {
   const Settings settings = invocation.settings();
   std::optional<TrainedModel> model;
@@ -116,43 +85,35 @@ Output smooth_file(const Invocation& invocation) {
   print_message(
       fmt::format("{}: {} of {}", done.input.description, counted(settings.steps, "step"), method));
 
-  const auto& [kind, open, x] = done.fields;
-  Answers answers{done.input,
-                  done.verdicts,
-                  verdict_columns(done.verdicts),
-                  {output_array("x", x), output_array("raw_by_step", done.raw_by_step),
-                   text_array("field", kind), text_array("boundary", open ? "open" : "periodic")},
-                  Json::object({{"engine", done.engine},
-                                {"method", method},
-                                {"steps", settings.steps},
-                                {"out", out.string()}})};
-  answers.columns.push_back(by_step_column(done.charge_by_step));
-  const std::size_t printed = answers.columns.size();
-  std::ranges::move(series_columns(done.input), std::back_inserter(answers.columns));
+  Answers answers = answers_of(done, input);
   if (writes_ovf) {
     write_frames(outs, done);
   } else {
-    write_answers(out, answers, invocation);
+    write_answers(out, answers);
   }
   print_message("Wrote " + out.string());
   // A printed table would round times of nanoseconds to 0.
-  if (!invocation.has("--json")) answers.columns.resize(printed);
-  return output_of(std::move(answers), {}, invocation);
+  if (!invocation.has("--json")) {
+    std::erase_if(answers.columns,
+                  [](const Column& one) { return one.name == "time" || one.name == "layer"; });
+  }
+  return output_of(std::move(answers), {}, invocation,
+                   Json::object({{"engine", done.engine},
+                                 {"method", method},
+                                 {"steps", settings.steps},
+                                 {"out", out.string()}}));
 }
 
 }  // namespace
 
 Command smooth_command() {
-  return {"smooth",
-          "Smooth fields, and give the charge after each step",
-          {group::input, group::smoothing},
+  return {"smooth", "Smooth fields, and give the charge after each step",
           output_options({input_option(),
                           {"--model", "For --method model: a smoother's model.npz or run folder"}},
                          Option::Kind::required,
                          "The .npz file to write; for o3 fields also a .ovf or .omf file, or "
                          "FOLDER/ for one an input"),
-          smooth_file,
-          {"field"}};
+          smooth_file};
 }
 
 }  // namespace winding

@@ -4,8 +4,6 @@
 #include "host/cli/commands.hpp"
 #include "host/cli/signals.hpp"
 #include "host/methods/method.hpp"
-#include "host/runs/runs.hpp"
-#include "host/runs/sweep_folder.hpp"
 
 namespace winding {
 namespace {
@@ -25,29 +23,22 @@ Output output_of(const Summary& summary) {
 }
 
 Command starting_command(const TrainingCommand& offered) {
-  std::vector<Group> groups = offered.groups;
-  groups.insert(groups.end(), {group::data, group::input});
   return {offered.name,
           offered.summary,
-          groups,
           {{"--out", "The run folder", Option::Kind::required},
            {"--force", "Overwrite an earlier run there", Option::Kind::toggle}},
           [name = offered.name](const Invocation& invocation) {
             return output_of(start(name, invocation.options(), storage_of(invocation, "--out"),
                                    program_callbacks())
                                  .summary);
-          },
-          {"epochs", "batch", "lr", "optimizer", "schedule", "eval-every", "data", "holdout",
-           "init", "profile-steps", "no-controls"},
-          command_defaults(offered.name)};
+          }};
 }
 
 Output resume_folder(const Invocation& invocation) {
-  const Storage storage = storage_of(invocation, "DIR");
-  const fs::path lists = Sweep::config_in(storage.folder);
-  return output_of(fs::exists(lists)
-                       ? sweep(lists, storage, invocation.options(), {}, program_callbacks())
-                       : resume(storage, invocation.options(), program_callbacks()).summary);
+  const auto done =
+      carry_on(storage_of(invocation, "DIR"), invocation.options(), program_callbacks());
+  const Run* run = std::get_if<Run>(&done);
+  return output_of(run != nullptr ? run->summary : std::get<Summary>(done));
 }
 
 }  // namespace
@@ -64,28 +55,25 @@ std::vector<Command> starting_commands() {
 Command probe_command() {
   return {"probe",
           "Train the probes on a trained run",
-          {group::probe},
           {folder_option()},
           [](const Invocation& invocation) {
             return output_of(
                 probe(storage_of(invocation, "DIR"), invocation.options(), program_callbacks())
                     .summary);
-          },
-          {"data"}};
+          }};
 }
 
 Command resume_command() {
-  return {"resume",       "Carry on a stopped run or sweep, or extend a run to --epochs N",
-          {group::probe}, {folder_option()},
-          resume_folder,  {"epochs", "data"}};
+  return {"resume",
+          "Carry on a stopped run or sweep, or extend a run to --epochs N",
+          {folder_option()},
+          resume_folder};
 }
 
-// It takes the settings of `run`.
 Command sweep_command() {
   return {
       "sweep",
       "One run for each combination of the lists in a TOML file",
-      starting_commands().front().groups,
       {{"FILE", "Settings, some of them lists", Option::Kind::required},
        {"--out", "The folder for the runs; a sweep there is carried on", Option::Kind::required},
        {"--force", "Start every run anew", Option::Kind::toggle}},
@@ -98,7 +86,6 @@ Command sweep_command() {
 Command report_command() {
   return {"report",
           "Write report.html and the figures of a run or a sweep again",
-          {},
           {{"DIR", "The folder", Option::Kind::required}},
           [](const Invocation& invocation) {
             static_cast<void>(invocation.settings());  // uses none, but refuses bad ones

@@ -9,6 +9,8 @@
 
 namespace winding {
 
+inline constexpr std::int64_t kResultsVersion = 1;  // of analysis.json too
+
 Json results_json(const TrainingRun& run, const Outcome& outcome);
 
 // `results` has the form of results.json. `folder` is empty for a run in memory.

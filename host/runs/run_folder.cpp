@@ -10,6 +10,7 @@
 #include <csignal>
 #include <sstream>
 
+#include "host/report/run_report.hpp"
 #include "host/runs/checkpoint.hpp"
 #include "host/runs/settings_file.hpp"
 #include "host/system/held_folder.hpp"
@@ -17,8 +18,6 @@
 
 namespace winding {
 namespace {
-
-constexpr std::int64_t kResultsVersion = 1;  // of analysis.json too
 
 Json read_versioned(const fs::path& path) {
   Json json = Json::parse(read_file(path), path);

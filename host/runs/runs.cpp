@@ -44,7 +44,7 @@ FinishedRun perform(TrainingRun& run) {
   run.save();
   const Json results = results_json(run, outcome);
   const std::optional<RunFolder>& folder = run.folder();
-  if (!folder) return {results, run.model()};
+  if (!folder) return {Json(results).set("format_version", kResultsVersion), run.model()};
 
   if (outcome.analysis) folder->write_analysis(*outcome.analysis);
   const ProfileRange range("report");

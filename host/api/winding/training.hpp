@@ -69,6 +69,10 @@ Summary sweep(const std::filesystem::path& file, const Storage& storage,
               const Options& changes = {}, const Options& defaults = {},
               const Callbacks& callbacks = {});
 
+// resume() or sweep(), by what the folder holds.
+std::variant<Run, Summary> carry_on(const Storage& storage, const Options& changes = {},
+                                    const Callbacks& callbacks = {});
+
 // Writes report.html and the figures of a run or a sweep again.
 Summary report(const std::filesystem::path& folder);
 

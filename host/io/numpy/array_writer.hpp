@@ -14,17 +14,9 @@
 
 #include "host/io/files.hpp"
 #include "host/io/numpy/npy.hpp"
+#include "winding/output_array.hpp"
 
 namespace winding {
-
-struct OutputArray {
-  std::string name;
-  std::string type;  // NumPy's, such as "<f4"
-  Dimensions shape;
-  std::int64_t bytes = 0;
-  // At least one byte from `offset` on, which stay valid until the next call.
-  std::function<std::span<const std::byte>(std::int64_t offset)> piece;
-};
 
 template <typename Number>
 std::string numpy_type() {
