@@ -1,9 +1,14 @@
 cmake_minimum_required(VERSION 3.24)
+find_program(any_compiler NAMES c++ g++ clang++ NO_CACHE)
+if(NOT any_compiler AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  message(FATAL_ERROR "A C++ compiler is missing. On Debian or Ubuntu, run:\n  sudo apt-get install g++")
+endif()
 project(winding VERSION 0.1.0 LANGUAGES CXX)
 
 set(WINDING_CUDA AUTO CACHE STRING "Build the GPU engines: ON, OFF or AUTO")
 set(WINDING_SANITIZE "" CACHE STRING "Sanitizers for the host code, such as address,undefined")
 option(WINDING_TESTS "Build the tests" ON)
+option(WINDING_PYTHON "Build the Python package" OFF)
 option(WINDING_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,13 +26,19 @@ set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+include(cmake/packages.cmake)
 include(cmake/cuda.cmake)
 include(cmake/options.cmake)
-set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)  # the emulated program links the same libraries
+winding_require_packages()
 
 add_subdirectory(host)
 add_subdirectory(host/api)
-include(cmake/install.cmake)
+if(WINDING_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(WINDING_TESTS)
   enable_testing()

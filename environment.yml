@@ -30,6 +30,9 @@ dependencies:
   - libcublas-dev
   - libcurand-dev
   - cudnn=9
+  # For `pip install .`
+  - python>=3.11
+  - pip
   # For the tests.
   - gtest
   - gmock

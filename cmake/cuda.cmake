@@ -37,7 +37,8 @@ function(winding_lacks what)
     "Without root:\n"
     "  conda env create -f environment.yml && conda activate winding\n"
     "If they are installed elsewhere, set CUDAToolkit_ROOT and CUDNN_ROOT in the environment.\n"
-    "To build the CPU engines alone, configure with -DWINDING_CUDA=OFF.")
+    "To build the CPU engines alone, configure with -DWINDING_CUDA=OFF,\n"
+    "or give pip the flag --config-settings cmake.define.WINDING_CUDA=OFF.")
 endfunction()
 
 find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc

@@ -11,7 +11,7 @@ if(NOT HAS_RANDOM123)
   unset(HAS_RANDOM123 CACHE)  # so that the next configure looks again
   find_package(CUDAToolkit QUIET)
   if(NOT CUDAToolkit_FOUND)
-    message(FATAL_ERROR "Random123 (librandom123-dev) or the CUDA Toolkit is needed.")
+    list(APPEND missing_packages librandom123-dev)
   endif()
   target_include_directories(winding_options SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(winding_options INTERFACE WINDING_CURAND_PHILOX)

@@ -1,16 +1,8 @@
 # winding_core lies under the engines, and winding_host over them.
-find_package(Eigen3 CONFIG REQUIRED)
-find_package(fmt REQUIRED)
-find_package(hwy CONFIG REQUIRED)
 # Where GNU libiconv is installed, as under conda, its header hides the C library's.
 find_package(Iconv REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
-find_package(tomlplusplus REQUIRED)
-# Debian's CMake package for libzip fails unless its command-line tools are installed too.
-find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
-find_library(LIBZIP_LIBRARY zip REQUIRED)
 
 set(build_info ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp)
 add_custom_target(winding_build_info BYPRODUCTS ${build_info} VERBATIM

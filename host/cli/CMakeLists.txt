@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 # Objects, which winding-emulated links too.
 winding_sources(sources .)
 add_library(winding_cli OBJECT ${sources})
