@@ -134,6 +134,7 @@ Smoothed smoothed(const Input& input, const Settings& settings, const Model* mod
       !group.ring_verdicts.empty()
           ? group.ring_verdicts
           : verdicts_of(cpu_workers(settings.threads), lattice, fields, {}, group.guesses);
+  require_fitting_boundary(lattice, given);
   Steps steps = model != nullptr ? by_model(settings, *model, lattice, group.guesses, given, fields)
                                  : by_formula(settings, lattice, group.guesses, given, fields);
   std::vector<std::int32_t> charges(steps.raw.size());

@@ -75,29 +75,30 @@ const Format* format_of(const fs::path& file, std::string_view start) {
   return nullptr;
 }
 
-// Notes, figures and hidden files lie beside data. Any other file is read, or refused by name.
+// Notes and figures lie beside data. Any other file is read, or refused by name.
 bool may_hold_data(const fs::path& file) {
   constexpr std::array kOthers{".md",  ".json", ".toml", ".yaml", ".yml", ".log",  ".py",  ".ipynb",
                                ".sh",  ".png",  ".jpg",  ".svg",  ".pdf", ".html", ".ini", ".db",
                                ".mif", ".odt",  ".mx3",  ".bib",  ".cfg", ".meta"};
   const std::string name = plain_name(file.filename());
-  return !name.starts_with('.') && !name.ends_with('~') && !name.starts_with("readme") &&
-         !name.starts_with("license") &&
+  return !name.ends_with('~') && !name.starts_with("readme") && !name.starts_with("license") &&
          std::none_of(kOthers.begin(), kOthers.end(),
                       [&](const char* suffix) { return name.ends_with(suffix); });
 }
 
-// A simulator leaves logs and tables beside its OVF files, under any name, and other quantities
-// beside the magnetization.
+// What mumax3, OOMMF, Spirit and a job's scheduler leave beside OVF files.
+bool is_log_or_table(const fs::path& file) {
+  const std::string name = file.filename();
+  const std::string extension = file.extension();
+  return name == "log.txt" || name == "table.txt" || name == "gui" || extension == ".restart" ||
+         extension == ".errors" || name.starts_with("slurm-") ||
+         (extension == ".txt" && (name.starts_with("Log") || name.ends_with("Log.txt") ||
+                                  name.find("Energ") != std::string::npos));
+}
+
 void keep_fields_of_a_simulation(std::vector<fs::path>& files) {
   if (std::ranges::none_of(files, is_ovf)) return;
-  std::erase_if(files, [](const fs::path& file) {
-    FormatReader* read = reader_for(file, "");
-    if (read == table_numbers && fs::is_regular_file(file)) {
-      read = reader_for(file, first_bytes(file, 64));
-    }
-    return read != ovf_numbers && read != numpy_numbers;
-  });
+  std::erase_if(files, is_log_or_table);
   std::vector<fs::path> kept = files;
   std::erase_if(kept, [](const fs::path& file) {
     return is_ovf(file) && fs::is_regular_file(file) && holds_another_quantity(file);
@@ -105,26 +106,34 @@ void keep_fields_of_a_simulation(std::vector<fs::path>& files) {
   if (std::ranges::any_of(kept, is_ovf)) files = std::move(kept);
 }
 
+bool in_natural_order(const fs::path& a, const fs::path& b) {
+  return strverscmp(a.c_str(), b.c_str()) < 0;
+}
+
 }  // namespace
 
-std::vector<fs::path> input_files(const fs::path& path) {
+std::vector<fs::path> input_files(const fs::path& path, std::vector<fs::path>* passed_over) {
   std::error_code error;
   if (!fs::is_directory(path, error)) return {path};
-  std::vector<fs::path> files;
+  std::vector<fs::path> all;
   for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-    if (!entry.is_directory() && may_hold_data(entry.path())) files.push_back(entry.path());
+    const bool is_hidden = entry.path().filename().native().starts_with('.');
+    if (!entry.is_directory() && !is_hidden) all.push_back(entry.path());
   }
   if (error) fail_to_read(path, error.value());
   if (fs::exists(path / ".zarray") || fs::exists(path / ".zgroup") ||
       fs::exists(path / "zarr.json")) {
     throw InputError(path.string() + " is a Zarr store; save the array with numpy.save");
   }
+  std::ranges::sort(all, in_natural_order);
+  std::vector<fs::path> files;
+  std::ranges::copy_if(all, std::back_inserter(files), may_hold_data);
   std::erase_if(files, holds_only_answers);
   keep_fields_of_a_simulation(files);
   if (files.empty()) throw InputError(path.string() + " is a folder with no data files in it");
-  std::sort(files.begin(), files.end(), [](const fs::path& a, const fs::path& b) {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  });
+  if (passed_over != nullptr) {
+    std::ranges::set_difference(all, files, std::back_inserter(*passed_over), in_natural_order);
+  }
   return files;
 }
 

@@ -7,8 +7,10 @@
 
 namespace winding {
 
-// The file itself, or a folder's data files in natural order: ring2 before ring10.
-std::vector<fs::path> input_files(const fs::path& path);
+// The file itself, or a folder's data files in natural order: ring2 before ring10. Its other files,
+// unless they are hidden, are added to `passed_over`.
+std::vector<fs::path> input_files(const fs::path& path,
+                                  std::vector<fs::path>* passed_over = nullptr);
 
 // Tells the format from the first bytes, or failing that from the name. Throws InputError.
 NumberArray open_numbers(const fs::path& file, const Reading& reading);

@@ -125,6 +125,14 @@ std::array<std::size_t, 3> along_axes(std::span<const Name> names, const std::st
   return {place_of(names, stem + 'x'), place_of(names, stem + 'y'), place_of(names, stem + 'z')};
 }
 
+std::vector<std::size_t> positions_among(std::span<const Name> names) {
+  for (const char* stem : {"", "r", "pos", "i", "k"}) {
+    const std::array<std::size_t, 3> found = along_axes(names, stem);
+    if (std::ranges::count(found, SIZE_MAX) < 2) return {found.begin(), found.end()};
+  }
+  return {};
+}
+
 std::vector<std::size_t> vector_among(std::span<const Name> names, const Meaning& flags) {
   const KindFacts facts = facts_of(flags.kind.value_or(FieldKind::o3));
   if ((flags.form != Form::unknown && flags.form != Form::vector) ||

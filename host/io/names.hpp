@@ -40,6 +40,9 @@ struct Name {
 // The places among `names` of x, y and z after this stem; each SIZE_MAX where there is none.
 std::array<std::size_t, 3> along_axes(std::span<const Name> names, const std::string& stem);
 
+// Those of the positions, such as X and Y or kx and ky. Empty unless there are two or three.
+std::vector<std::size_t> positions_among(std::span<const Name> names);
+
 // The places of a vector's components, such as mx, my, mz or S_x, S_y, S_z, or else of its polar
 // angles theta and phi. Empty unless there is just one such vector, and the flags allow it.
 struct Meaning;

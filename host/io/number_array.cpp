@@ -52,12 +52,12 @@ std::string axes_of(const std::string& text) {
   return axes;
 }
 
+}  // namespace
+
 Dimensions without_ones(Dimensions shape) {
   std::erase(shape, 1);
   return shape;
 }
-
-}  // namespace
 
 Reading reading_of(const Settings& settings) {
   Reading reading{.columns = list_of(settings.columns),

@@ -73,6 +73,8 @@ struct NumberArray {
   [[nodiscard]] std::int64_t numbers_from(std::size_t axis) const;
 };
 
+Dimensions without_ones(Dimensions shape);
+
 // Throws InputError: "PLACE has shape (3, 4), FAULT".
 [[noreturn]] void refuse_shape(const NumberArray& array, const std::string& fault);
 

@@ -359,7 +359,10 @@ bool holds_another_quantity(const fs::path& ovf) {
     const Segments segment(ovf);
     const std::string title = squeezed(segment.text("title"));  // "b-eff", "oxs-demag::field"
     const auto has = [&](const char* word) { return title.find(word) != std::string::npos; };
-    return segment.number("valuedim", 3) == 1 || title.starts_with("b-") || title == "j" ||
+    // mumax3's vectors that are no magnetic field, torque or extension
+    constexpr std::array kOthers{"j", "anisu", "anisc1", "anisc2", "fixedlayer", "f-mel"};
+    return segment.number("valuedim", 3) == 1 || title.starts_with("b-") ||
+           title.starts_with("ext-") || std::ranges::count(kOthers, title) > 0 ||
            title.ends_with("torque") || (has("::") && !has("::magnetization") && !has("::spin"));
   } catch (const InputError&) {
     return false;  // so that it is refused when its turn comes

@@ -11,8 +11,8 @@ namespace winding {
 // a frame for each segment.
 inline bool is_ovf(const fs::path& file) { return reader_for(file, "") == ovf_numbers; }
 
-// Whether its header says that it holds a scalar, a magnetic field or a torque, as simulators save
-// beside the magnetization.
+// Whether its header says that it holds a scalar, a magnetic field, a torque or an anisotropy axis,
+// as simulators save beside the magnetization.
 bool holds_another_quantity(const fs::path& ovf);
 
 // The o3 fields of one input file.

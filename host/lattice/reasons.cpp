@@ -29,7 +29,8 @@ std::string_view remedy_for(Cause cause) {
     case Cause::none:
       break;
     case Cause::unreadable:
-      return "for missing values (mend the input)";
+      return "for missing values (mend the input; an empty cell of a plane is a zero vector, not "
+             "NaN)";
     case Cause::boundary:
       return "for a guessed boundary (say --boundary open or --boundary periodic)";
     case Cause::unit:

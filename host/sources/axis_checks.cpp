@@ -42,21 +42,72 @@ double length_spread(const Numbers& numbers, std::int64_t stride, First first) {
   return sum / static_cast<double>(numbers.size()) * 3;
 }
 
-// (x, y, z, 3) with a few layers passes for many narrow strips, but each continues the one before.
-void check_strips(NumberArray& array) {
-  const Dimensions& shape = array.shape;
-  const std::int64_t side = std::min(shape[0], shape[1]);
-  if (shape[2] >= side) return;
+// Mean squares of the differences along one axis of a sample.
+struct Variation {
+  double near = 0;  // between neighbours
+  double far = 0;   // between any two
+};
+
+Variation variation(const Numbers& numbers, std::int64_t stride, std::int64_t extent) {
+  Variation all;
+  const auto n = static_cast<double>(extent);
+  const double lines = static_cast<double>(numbers.size()) / n;
+  for (std::int64_t block = 0; block < std::ssize(numbers); block += stride * extent) {
+    for (std::int64_t first = block; first < block + stride; ++first) {
+      double sum = 0;
+      double squares = 0;
+      for (std::int64_t i = first + stride; i < first + stride * extent; i += stride) {
+        all.near += std::pow(numbers[i] - numbers[i - stride], 2) / (n - 1) / lines;
+        sum += numbers[i] - numbers[first];
+        squares += std::pow(numbers[i] - numbers[first], 2);
+      }
+      all.far += 2 * (squares - sum * sum / n) / (n - 1) / lines;
+    }
+  }
+  return all;
+}
+
+// Whether (A, B, C, 3) is ubermag's (x, y, z, 3): a texture that runs on along A and B, while only
+// noise varies along C, or C is too short for one. In a series of frames it varies along B and C.
+bool has_layers_last(NumberArray& array) {
+  constexpr std::int64_t kFewestSites = 8;
+  constexpr std::int64_t kMostLines = 16;  // of the sample, each way
+  constexpr std::int64_t kMostLayers = 256;
+  constexpr std::int64_t kTooNarrow = 4;
+  constexpr std::int64_t kMostHeld = 1 << 21;  // numbers, of an array that is read only in order
+  const std::int64_t layers = array.shape[2];
+  const std::int64_t line = 3 * layers;
   const std::int64_t strip = array.numbers_from(1);
-  const std::int64_t strips = std::min(shape[0], 2 + 3 * kSample / strip);
-  const Numbers middle = peek(array, (shape[0] - strips) / 2 * strip, strips * strip);
-  const double across = roughness(middle, strip);
-  if (across > 4 * roughness(middle, array.numbers_from(2)) || across > power(middle)) return;
-  // Wider ones may well be frames, unless they change less along x than from each to the next.
-  if (2 * shape[2] > side && 2 * roughness(middle, 3) >= across) return;
-  refuse_shape(array,
-               "and its first axis looks like one of sites; say --axes x,y,z,c for ubermag's "
-               "order, or --axes n,y,x,c if these are narrow strips");
+  const std::int64_t strips =
+      array.read_at ? array.shape[0] : std::min(array.shape[0], kMostHeld / strip);
+  if (std::min(strips, array.shape[1]) < kFewestSites || layers > kMostLayers) return false;
+  const Numbers held = array.read_at ? Numbers() : peek(array, 0, strips * strip);
+  const std::int64_t rows = std::min(strips - 1, kMostLines);
+  const std::int64_t columns = std::min(array.shape[1], kMostLines);
+  Numbers sample;  // (rows, columns, a line and the next along A, C, 3)
+  for (std::int64_t i = 0; i < rows * columns * 2; ++i) {
+    const std::int64_t first = ((strips - 1) * (i / 2 / columns) / rows + i % 2) * strip +
+                               array.shape[1] * (i / 2 % columns) / columns * line;
+    std::ranges::replace_copy_if(
+        held.empty() ? peek(array, first, line) : Numbers(&held[first], &held[first] + line),
+        std::back_inserter(sample), [](double number) { return !std::isfinite(number); }, 0);
+  }
+  const Variation along_c = variation(sample, 3, layers);
+  const double step = variation(sample, line, 2).near;
+  const double noise = std::min(step, along_c.near);
+  const double along_a = variation(sample, 2 * line * columns, rows).far - noise;
+  const double texture = std::min(along_a, variation(sample, 2 * line, columns).far - noise);
+  return texture > 0.25 * noise + 1e-4 * power(sample) && step - noise < 0.5 * along_a &&
+         (layers <= kTooNarrow || along_c.far - noise < 0.15 * texture);
+}
+
+void check_layers_last(NumberArray& array) {
+  if (has_layers_last(array)) {
+    refuse_shape(array,
+                 "and its texture lies along the first two axes; say --axes x,y,z,c for ubermag's "
+                 "order, or --axes n,y,x,c if these are frames");
+  }
+  array.remark += "; if it is ubermag's (x, y, z, 3), say --axes x,y,z,c";
 }
 
 // (3, z, y, x) with three layers passes for three fields, but their vectors differ in length.
@@ -99,7 +150,7 @@ void check_usual_order(NumberArray& array, const FieldAxes& axes) {
                    "n,c,y,x or --axes n,y,x,c");
     }
   } else if (lattice.channels == 3 && lattice.axes() == 2 && array.shape.size() == 4) {
-    if (axes.order == "yxc") check_strips(array);
+    if (axes.order == "yxc") check_layers_last(array);
     if (axes.order == "cyx" && axes.count == 3) check_three_layers(array);
   } else if (axes.order == "x" && lattice.width == 3) {
     check_spins(array);

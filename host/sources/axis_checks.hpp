@@ -6,6 +6,7 @@
 namespace winding {
 
 // Throws InputError, naming --axes, where they show another order than `axes`, the usual one.
+// Where they cannot rule one out, the array's remark names it.
 void check_usual_order(NumberArray& array, const FieldAxes& axes);
 
 // To end a description, where the rings look like the rows of one plane, or like its columns.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "host/lattice/processor.hpp"
+#include "host/system/context.hpp"
 #include "host/system/machine.hpp"
 #include "host/system/text.hpp"
 #include "winding/errors.hpp"
@@ -27,19 +28,35 @@ void resize_scratch(LargeVector<T>& scratch, std::size_t size) {
   scratch.resize(size);
 }
 
+// "log.txt, table.txt", and of many the first and the last.
+std::string names_text(const Paths& files) {
+  constexpr std::size_t kEachEnd = 4;
+  std::vector<std::string> names;
+  for (const fs::path& file : files) names.push_back(file.filename());
+  if (names.size() > 2 * kEachEnd + 1) {
+    *names.erase(names.begin() + kEachEnd, names.end() - kEachEnd - 1) =
+        fmt::format("{} more", files.size() - 2 * kEachEnd);
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
 }  // namespace
 
-Paths files_of(const Paths& inputs) {
+Paths files_of(const Paths& inputs, Paths* passed_over) {
   Paths files;
-  for (const fs::path& input : inputs) std::ranges::move(input_files(input), back_inserter(files));
+  for (const fs::path& input : inputs) {
+    std::ranges::move(input_files(input, passed_over), back_inserter(files));
+  }
   return files;
 }
 
 std::string input_summary(const std::vector<InputFile>& files) {
-  std::set<std::string> nouns;
+  struct OfOneKind {
+    std::int64_t count = 0;
+    std::map<int, std::string> sizes;
+  };
+  std::map<std::string, OfOneKind> groups;  // by their noun
   std::set<std::string> forms;
-  std::map<int, std::string> sizes;
-  std::int64_t count = 0;
   for (const InputFile& file : files) {
     const FieldSet& set = file.fields;
     const Lattice lattice = set.lattice();
@@ -47,17 +64,23 @@ std::string input_summary(const std::vector<InputFile>& files) {
     std::string size = fmt::to_string(lattice.width);
     if (lattice.axes() > 1) size += fmt::format(" (x) by {} (y)", lattice.height);
     if (lattice.axes() > 2) size += fmt::format(" by {} (z)", lattice.depth);
-    sizes[set.shape.sites()] = size;
-    nouns.insert(lattice.axes() > 1 ? (set.open ? "open " : "periodic ") + noun
-                 : set.open         ? "open path"
-                                    : noun);
+    OfOneKind& group = groups[lattice.axes() > 1 ? (set.open ? "open " : "periodic ") + noun
+                              : set.open         ? "open path"
+                                                 : noun];
+    group.sizes[set.shape.sites()] = size;
+    group.count += set.count;
     forms.insert(set.description);
-    count += set.count;
   }
-  return fmt::format(
-      "{} of {}{} sites{}, read as {}", counted(count, nouns.size() > 1 ? "field" : *nouns.begin()),
-      sizes.size() > 1 ? sizes.begin()->second + " to " : "", sizes.rbegin()->second,
-      files.size() > 1 ? fmt::format(" in {} files", files.size()) : "", fmt::join(forms, " and "));
+  std::vector<std::string> parts;
+  for (const auto& [noun, group] : groups) {
+    const auto& sizes = group.sizes;
+    parts.push_back(fmt::format("{} of {}{} sites", counted(group.count, noun),
+                                sizes.size() > 1 ? sizes.begin()->second + " to " : "",
+                                sizes.rbegin()->second));
+  }
+  return fmt::format("{}{}, read as {}", fmt::join(parts, " and "),
+                     files.size() > 1 ? fmt::format(" in {} files", files.size()) : "",
+                     fmt::join(forms, " and "));
 }
 
 void require_alike(const std::vector<InputFile>& files, const std::string& purpose) {
@@ -70,6 +93,19 @@ void require_alike(const std::vector<InputFile>& files, const std::string& purpo
   }
 }
 
+void require_fitting_boundary(const Lattice& lattice, std::span<const Verdict> verdicts) {
+  // Noise alone casts the blame in a few fields, and where a disk touches the edges.
+  const auto blamed = std::ranges::count_if(verdicts, [&](const Verdict& verdict) {
+    return verdict.blames_boundary && !(lattice.open && verdict.has_empty_cells);
+  });
+  if (4 * blamed <= std::ssize(verdicts)) return;
+  throw InputError(fmt::format(
+      "the boundary is not stated, and {} does not fit the edges in {} of {}; smoothing would hide "
+      "a wrong guess, so say --boundary open or --boundary periodic",
+      lattice.open ? "an open one" : "a periodic one", blamed,
+      counted(std::ssize(verdicts), "field")));
+}
+
 FieldReader::FieldReader(const Input& input, Reading reading, Labels labels)
     : reading_(std::move(reading)), labels_(labels) {
   if (const auto* view = std::get_if<ArrayView>(&input)) {
@@ -79,7 +115,9 @@ FieldReader::FieldReader(const Input& input, Reading reading, Labels labels)
     start({}, numbers_of(*view));
   } else {
     const auto* one = std::get_if<fs::path>(&input);
-    paths_ = one != nullptr ? input_files(*one) : files_of(std::get<Paths>(input));
+    Paths passed_over;
+    paths_ = files_of(one != nullptr ? Paths{*one} : std::get<Paths>(input), &passed_over);
+    if (!passed_over.empty()) say("Passed over " + names_text(passed_over));
     if (paths_.empty()) throw InputError("the input names no file");
     open_next_file();
   }

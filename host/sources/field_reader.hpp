@@ -23,13 +23,18 @@ struct InputFile {
 };
 
 // In the order given, with each folder's data files in its place.
-Paths files_of(const Paths& inputs);
+Paths files_of(const Paths& inputs, Paths* passed_over = nullptr);
 
 // "200 rings of 128 sites, read as angles in degrees"
 std::string input_summary(const std::vector<InputFile>& files);
 
 // Throws InputError, saying that `purpose` needs it, unless all the files' fields are alike.
 void require_alike(const std::vector<InputFile>& files, const std::string& purpose);
+
+// Throws InputError where the verdicts speak against a guessed boundary. Smoothing would heal a
+// seam, or let charge out through an open edge, and leave no trace of the wrong guess in the
+// fields.
+void require_fitting_boundary(const Lattice& lattice, std::span<const Verdict> verdicts);
 
 // Leaves new numbers unset, so that the threads that fill them are the first to touch their pages.
 template <typename T>

@@ -43,6 +43,21 @@ TEST_F(Frames, SurviveEveryFormOfOutput) {
   EXPECT_TRUE(contains(read_file("frames/m2.ovf"), "# ybase: -0.5\n# ystepsize: -1\n"));
 }
 
+TEST_F(Frames, AGuessedBoundaryThatDoesNotFitIsNotSmoothedIntoAStatedOne) {
+  const auto save_film = [](double y) {  // the lower half of a plane
+    Numbers numbers = channels_last(skyrmion(32, 24, 11.3, y, 6));
+    numbers.resize(numbers.size() / 2);
+    save("film.npy", npy_bytes("<f8", {16, 24, 3}, bytes_of<double>(numbers)));
+  };
+  save_film(13.6);
+  EXPECT_TRUE(exits(winding("smooth film.npy --steps 10 --out a.npz"), 2, "say --boundary"));
+  EXPECT_FALSE(fs::exists("a.npz"));
+  EXPECT_TRUE(succeeds(winding("smooth film.npy --boundary periodic --out a.npz")));
+  save_film(7.6);
+  ASSERT_TRUE(succeeds(winding("smooth film.npy --out a.npz")));
+  EXPECT_TRUE(contains(winding("charge a.npz").err, "1 periodic o3 field"));
+}
+
 TEST_F(Frames, ASliceIsWrittenInItsOwnPlane) {
   save("slice.ovf", ovf_bytes(skyrmion(10, 14, 8.3, 4.6, 4), 2, "Text",
                               "# xnodes: 1\n# ynodes: 14\n# znodes: 10\n# zstepsize: -2\n"));

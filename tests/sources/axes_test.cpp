@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <map>
+#include <random>
 
 #include "host/io/numpy/array_writer.hpp"
 #include "tests/support/ovf_files.hpp"
@@ -155,12 +156,17 @@ TEST_F(Axes, AnUnusualOrderIsRefusedWhereTheShapeOrTheValuesShowIt) {
   const auto asks_for_axes = [](const std::string& bytes, const std::string& flags = "") {
     return is_refused_with(bytes, "--axes", flags) && !is_refused("input", "--shape", flags);
   };
-  for (const int layers : {1, 2, 3, 4, 8, 12}) {
+  for (const int layers : {1, 2, 3, 4, 8, 12, 16, 20, 40}) {
     for (const char* order : {"xyzc", "czyx"}) {
       EXPECT_TRUE(asks_for_axes(stored_as(repeated(field, layers), order, layers).bytes()))
           << layers << order;
     }
   }
+  Stored noisy = stored_as(repeated(field, 24), "xyzc", 24);
+  std::mt19937 random(1);
+  for (double& number : noisy.numbers) number += std::normal_distribution(0.0, 0.2)(random);
+  write_npz("a.npz", {array_view<double>("m", noisy.shape, noisy.numbers)});
+  EXPECT_TRUE(asks_for_axes(read_file("a.npz")));
   EXPECT_TRUE(asks_for_axes(stored_as(random_fields({FieldKind::u1, 2, 6, 6}, 3), "ncxy").bytes(),
                             "field = 'u1'"));
   EXPECT_TRUE(asks_for_axes(
@@ -176,6 +182,14 @@ TEST_F(Axes, TheUsualOrdersNeedNoFlagInTheSameShapes) {
                       std::back_inserter(moving.values));
   }
   EXPECT_TRUE(reads_as(stored_as(moving, "nyxc").bytes(), moving));
+  // Along a track, and with more frames than sites.
+  Fields track{{FieldKind::o3, 3, 48, 16}};
+  for (int frame = 0; frame < 60; ++frame) {
+    std::ranges::copy(skyrmion(48, 16, 7.6, 9 + 0.5 * frame, 5).values,
+                      std::back_inserter(track.values));
+  }
+  EXPECT_TRUE(reads_as(stored_as(track, "nyxc").bytes(), track));
+  EXPECT_TRUE(contains(description_of("input"), "--axes x,y,z,c"));
   // In an archive, what is looked at first cannot be read again.
   for (const Fields& fields : {random_fields({FieldKind::o3, 3, 16, 4}, 200),
                                repeated(skyrmion(16, 20, 9.3, 7.6, 6), 3)}) {
@@ -255,6 +269,66 @@ TEST_F(Axes, AnArchiveMayHoldAnArrayForEachComponentAndTheCoordinates) {
   std::ranges::reverse(y);
   archive("yx", {owned_array("x", {14}, x), owned_array("y", {10}, y)});
   EXPECT_EQ(charges_in("a.npz"), Charges{1});
+}
+
+// An archive of the array m, in `order`, and the coordinates `stem`X and `stem`Y.
+std::string with_coordinates(const Stored& stored, std::string order, bool is_mesh,
+                             const char* type = "<f8", const std::string& stem = "", int y_step = 1,
+                             int shear = 0) {
+  const auto extent = [&](char axis) { return stored.shape[order.find(axis)]; };
+  const bool is_x_first = order.find('x') < order.find('y');
+  const Dimensions mesh{extent(is_x_first ? 'x' : 'y'), extent(is_x_first ? 'y' : 'x')};
+  std::vector<OutputArray> arrays{owned_array("m", stored.shape, stored.numbers)};
+  arrays[0].type = type;
+  for (const char axis : {'x', 'y'}) {
+    Numbers values;
+    for (std::int64_t i = 0; i < (is_mesh ? mesh[0] * mesh[1] : extent(axis)); ++i) {
+      const std::int64_t at = !is_mesh                      ? i
+                              : is_x_first == (axis == 'x') ? i / mesh[1]
+                                                            : i % mesh[1];
+      values.push_back(static_cast<double>(at * (axis == 'y' ? y_step : 1) + shear * i));
+    }
+    arrays.push_back(owned_array(stem + (axis == 'x' ? 'X' : 'Y'),
+                                 is_mesh ? mesh : Dimensions{extent(axis)}, values));
+  }
+  write_npz("a.npz", arrays);
+  return read_file("a.npz");
+}
+
+TEST_F(Axes, CoordinatesOrientEveryKindOfFieldInAnArchive) {
+  const Fields vectors = random_fields({FieldKind::o3, 3, 5, 7}, 4);
+  const Fields phases = random_fields({kKindOf<kinds::Xy>, 2, 5, 7}, 4);
+  const Fields spinors = random_fields({FieldKind::cpn, 6, 5, 7}, 2);
+  const Fields links = random_fields({FieldKind::u1, 2, 5, 7}, 3);
+  const std::string m = "array = 'm'\n";
+  for (const bool is_mesh : {false, true}) {
+    for (const char* order : {"nyxc", "nxyc", "ncxy"}) {
+      EXPECT_TRUE(
+          reads_as(with_coordinates(stored_as(vectors, order), order, is_mesh), vectors, m));
+      EXPECT_TRUE(
+          reads_as(with_coordinates(stored_as(spinors, order, 1, 2), order, is_mesh, "<c16"),
+                   spinors, m + "field = 'cpn'"));
+      EXPECT_TRUE(reads_as(with_coordinates(stored_as(links, order), order, is_mesh), links,
+                           m + "field = 'u1'\nunit = 'rad'"));
+    }
+    EXPECT_TRUE(
+        reads_as(with_coordinates(stored_as(phases, "nxy", 1, 2), "nxy", is_mesh, "<c16", "k"),
+                 phases, m + "field = 'xy'"));
+  }
+}
+
+TEST_F(Axes, CoordinatesThatLeaveTheOrientationOpenAreRefused) {
+  const Fields square = skyrmion(12, 12, 5.3, 5.6, 4);
+  const Stored stored = stored_as(square, "xyc");
+  const std::string m = "array = 'm'\n";
+  EXPECT_TRUE(reads_as(with_coordinates(stored, "xyc", true), square, m));
+  EXPECT_TRUE(is_refused("a.npz", "contradicts", m + flag("yxc")));
+  EXPECT_TRUE(is_refused_with(with_coordinates(stored, "xyc", false, "<f8", "", -1),
+                              "--axes y,x,c or --axes x,y,c", m));
+  EXPECT_EQ(charges_in("a.npz", m + flag("xyc")), Charges{1});
+  EXPECT_TRUE(
+      is_refused_with(with_coordinates(stored, "xyc", true, "<f8", "", 1, 1), "no square grid", m));
+  EXPECT_EQ(charges_in("a.npz", m + flag("xyc")), Charges{-1});
 }
 
 }  // namespace

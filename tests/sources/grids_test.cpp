@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "host/system/context.hpp"
 #include "tests/support/ovf_files.hpp"
 #include "tests/support/reading.hpp"
 
@@ -53,6 +54,8 @@ TEST_F(Grids, PositionsGiveTheGridInAnyRowOrder) {
            {"# id X(nm) Y(nm) Z(nm) S_x S_y S_z", "7 {0} {1} 0.5 {3} {4} {5}", ""},
            {"x_nm;y_nm;a;b;c", "{0};{1};{3};{4};{5}", "columns = 'a,b,c'"},
            {"kx,ky,dx,dy,dz", "{0},{1},{3},{4},{5}", ""},
+           {"x,y,m1,m2,m3", "{0},{1},{3},{4},{5}", ""},
+           {"j,i,mx,my,mz", "{1},{0},{3},{4},{5}", ""},
            {"x,y,z,mx,my,mz", "1,{0},{1},{3},{4},{5}", ""},
            {"x,z,mx,my,mz", "{0},{1},{3},{4},{5}", ""},
            {"", "{0} {1} {3} {4} {5}", "columns = '1,2,3,4,5'"},
@@ -149,7 +152,7 @@ TEST_F(Grids, EachSegmentIsAFrameInAFormOfItsOwn) {
 
 TEST_F(Grids, OfASimulationsFolderOnlyTheMagnetizationIsRead) {
   fs::create_directory("run.out");
-  for (const char* name : {"log.txt", "table.txt", "run.mx3", "Energy.dat", "m0.vtk"}) {
+  for (const char* name : {"log.txt", "table.txt", "run.mx3", "Image-00_Energy-final.txt"}) {
     save(fs::path("run.out") / name, "0\n1\n2\n");
   }
   save("run.out/B_eff000000.ovf", ovf_bytes(two_layers(), 2, "Text", "# Title: B_eff\n"));
@@ -157,7 +160,18 @@ TEST_F(Grids, OfASimulationsFolderOnlyTheMagnetizationIsRead) {
   save("run.out/regions000000.ovf", ovf_bytes(field_, 2, "Text", "# valuedim: 1\n"));
   save("run.out/m000000.ovf", ovf_bytes(field_, 2, "Text", "# Title: m\n"));
   save("run.out/relaxed", ovf_bytes(field_, 2, "Text"));
+  save("run.out/anisU000000.ovf", ovf_bytes(field_, 2, "Text", "# Title: anisU\n"));
   EXPECT_EQ(charges_in("run.out"), (Charges{-1, -1}));
+  save("run.out/ring.csv", "0\n2\n4\n");
+  std::string said;
+  const CallScope scope({.on_message = [&](const std::string& line) { said += line; }});
+  EXPECT_EQ(charges_in("run.out"), (Charges{-1, -1, 1}));
+  EXPECT_EQ(said,
+            "Passed over B_eff000000.ovf, Image-00_Energy-final.txt, anisU000000.ovf, log.txt, "
+            "regions000000.ovf, run.mx3, table.txt");
+  FieldReader reader("run.out", {});
+  EXPECT_TRUE(contains(input_summary(load_fields(reader).files),
+                       "2 open o3 fields of 14 (x) by 10 (y) sites and 1 ring of 3 sites in 3"));
   save("run.out/m000001.ovf", "");
   EXPECT_TRUE(is_refused("run.out", "m000001.ovf"));
 }

@@ -10,9 +10,9 @@
 #include <memory>
 
 #include "host/io/formats.hpp"
-#include "host/io/grid.hpp"
 #include "host/io/names.hpp"
 #include "host/io/numpy/array_reader.hpp"
+#include "host/io/numpy/positions.hpp"
 #include "host/io/rearrange.hpp"
 #include "host/io/table/cells.hpp"
 #include "host/system/text.hpp"
@@ -95,38 +95,6 @@ NumberArray two_parts(const ArrayReader& file, const std::string& re, const std:
   return both;
 }
 
-// The arrays x, y and z beside a vector's components may give each site's position, as from
-// numpy.meshgrid, or the coordinates along each axis of a plane.
-Positions positions_in(const ArrayReader& file, const Dimensions& shape) {
-  Positions positions;
-  const auto shape_of = std::bind_front(real_shape, std::cref(file));
-  for (std::size_t i = 0; i < 3; ++i) {
-    const std::string name(1, "xyz"[i]);
-    if (shape_of(name) == shape) positions.at(i) = file.read<double>(name).values;
-  }
-  if (shape.size() != 2 || shape_of("x").size() != 1 || shape_of("y").size() != 1) return positions;
-  const bool is_x_first = shape_of("x")[0] != shape[1];
-  if (Dimensions{shape_of("y")[0], shape_of("x")[0]} !=
-      (is_x_first ? Dimensions{shape[1], shape[0]} : shape)) {
-    return positions;
-  }
-  const std::vector<double> x = file.read<double>("x").values;
-  const std::vector<double> y = file.read<double>("y").values;
-  for (std::int64_t site = 0; site < shape[0] * shape[1]; ++site) {
-    positions[0].push_back(x[is_x_first ? site / shape[1] : site % shape[1]]);
-    positions[1].push_back(y[is_x_first ? site % shape[1] : site / shape[1]]);
-  }
-  return positions;
-}
-
-// Vectors stay in their own order where no positions make a grid of them.
-NumberArray placed(NumberArray array, const ArrayReader& file, const Reading& reading) {
-  if (reading.has_layout() || array.is_complex || array.shape.size() < 2) return array;
-  const Positions positions = positions_in(file, {array.shape.begin(), array.shape.end() - 1});
-  if (!positions[0].empty() && !positions[1].empty()) put_on_grid(array, positions);
-  return array;
-}
-
 // From an array for each component, or for each polar angle.
 NumberArray vectors_from(const ArrayReader& file, const std::vector<std::string>& names,
                          const Reading& reading) {
@@ -136,7 +104,7 @@ NumberArray vectors_from(const ArrayReader& file, const std::vector<std::string>
                        !reading.array.empty());
   }
   array.stated.form = Form::vector;
-  return std::ranges::count(names, "x") > 0 ? array : placed(std::move(array), file, reading);
+  return array;
 }
 
 NumberArray polar_from(const ArrayReader& file, const Name& magnitude, const Name& angle) {
@@ -166,14 +134,11 @@ NumberArray picked_arrays(const ArrayReader& file, const Reading& reading) {
              : two_parts(file, first.text, second.text);
 }
 
-// With what the arrays beside it say: the positions of vectors, or the magnitudes of angles.
+// Angles come with the magnitudes beside them.
 NumberArray completed(const ArrayReader& file, const std::string& name, std::span<const Name> names,
                       const Reading& reading) {
   NumberArray array = one_array(file, name);
-  if (array.stated.form != Form::angle) {
-    const bool are_vectors = !array.shape.empty() && array.shape.back() == 3;
-    return are_vectors ? placed(std::move(array), file, reading) : array;
-  }
+  if (array.stated.form != Form::angle) return array;
   const auto magnitude = std::ranges::find_if(names, &Name::is_magnitude);
   const bool has_magnitudes = reading.takes_magnitudes && reading.shape.empty() &&
                               reading.meaning.form == Form::unknown &&
@@ -187,12 +152,13 @@ NumberArray completed(const ArrayReader& file, const std::string& name, std::spa
 bool has_rival(const ArrayReader& file, const std::string& name,
                const std::vector<std::string>& others) {
   const NpyHeader chosen = file.header(name);
-  if (chosen.kind == 'c' || chosen.shape.size() > 2) return false;
+  const bool is_mesh = name == "x" && real_shape(file, "y") == chosen.shape;
+  if (chosen.kind == 'c' || (chosen.shape.size() > 2 && !is_mesh)) return false;
   return std::any_of(others.begin(), others.end(), [&](const std::string& other) {
     try {
       const NpyHeader rival = file.header(other);
       const bool holds_numbers = rival.count > 1 && rival.type.find_first_of("fiuc") == 1;
-      const bool wins_a_tie = name == "x" || rival.kind == 'c';
+      const bool wins_a_tie = chosen.shape.size() <= 2 && (name == "x" || rival.kind == 'c');
       return other != name && holds_numbers &&
              (rival.count > chosen.count || (rival.count == chosen.count && wins_a_tie));
     } catch (const InputError&) {
@@ -216,7 +182,8 @@ NumberArray chosen_array(const ArrayReader& file, const Reading& reading) {
   std::vector<std::string> parts;
   for (const std::size_t i : vector_among(meanings, reading.meaning)) parts.push_back(names[i]);
   if (!parts.empty() && !x_holds_fields &&
-      (file.header(parts[0]).shape.size() > 1 || file.has("y") || reading.has_layout())) {
+      (file.header(parts[0]).shape.size() > 1 || !positions_among(meanings).empty() ||
+       reading.has_layout())) {
     return vectors_from(file, parts, reading);
   }
   std::vector<std::string> others;
@@ -250,6 +217,38 @@ NumberArray chosen_array(const ArrayReader& file, const Reading& reading) {
       file.path().string(), fmt::join(names, ", ")));
 }
 
+// By the arrays that are named as positions, if the fields lie on a plane.
+void orient(NumberArray& array, const ArrayReader& file, const Reading& reading) {
+  if (!may_hold_planes(array, reading.meaning)) return;
+  const Cells picked = cells_of(reading.array, ',');
+  std::vector<Name> names;
+  for (const std::string& name : file.names()) {
+    const Dimensions shape = without_ones(real_shape(file, name));
+    if (!shape.empty() && std::ranges::min(shape) > 1 && std::ranges::count(picked, name) == 0 &&
+        file.place_of(name) != array.place) {
+      // Of x and X, the mesh tells more.
+      names.emplace(shape.size() > 1 ? names.begin() : names.end(), name);
+    }
+  }
+  const std::vector<std::size_t> places = positions_among(names);
+  std::vector<Coordinates> all;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (places[i] == SIZE_MAX) continue;
+    const std::string& name = names[places[i]].text;
+    Coordinates given{"xyz"[i], real_shape(file, name), file.read<double>(name).values};
+    if (std::ranges::count(given.values, given.values[0]) < std::ssize(given.values)) {
+      all.push_back(std::move(given));
+    }
+  }
+  if (all.size() < 2 || lay_out(array, all, reading)) return;
+  all.resize(2);  // z may be anything else
+  if (lay_out(array, all, reading)) return;
+  for (Coordinates& edges : all) {  // of the cells
+    if (edges.shape.size() == 1 && edges.shape[0] > 2) edges.values.resize(--edges.shape[0]);
+  }
+  if (!lay_out(array, all, reading)) array.remark += ", not by the coordinates beside it";
+}
+
 // The array `name`, if it is one word, as in the files that we write.
 std::string word_in(const ArrayReader& file, const std::string& name) {
   if (!file.has(name)) return "";
@@ -277,6 +276,7 @@ FrameSeries series_in(const ArrayReader& file, std::int64_t count) {
 NumberArray numpy_numbers(const fs::path& path, const Reading& reading) {
   const ArrayReader file(path);
   NumberArray array = chosen_array(file, reading);
+  if (!file.has("")) orient(array, file, reading);
   if (reading.array.empty() || reading.array == "x") {
     array.stated.kind = kind_named(word_in(file, "field"));
     // Earlier versions of `generate` wrote only the kind of their periodic fields.

@@ -81,20 +81,24 @@ class Chooser {
 
   // As ColumnChoice::positions. At least two of x, y and z must be there.
   [[nodiscard]] Columns named_positions() const {
-    for (const char* stem : {"", "r", "pos", "i", "k"}) {
-      Columns found;
-      for (const std::size_t c : along_axes(layout_.names, stem)) {
-        found.push_back(c != kNone && layout_.is_numeric[c] ? c : kNone);
-      }
-      if (std::ranges::count(found, kNone) > 1) continue;
-      const Columns frames = where([&](std::size_t c) {
-        constexpr std::array kWords{"t", "time", "frame", "step", "sample", "config", "layer"};
-        return layout_.is_numeric[c] && std::ranges::count(kWords, name(c).symbol) > 0;
-      });
-      found.push_back(frames.empty() ? kNone : frames.front());
-      return found;
+    std::vector<Name> names = layout_.names;
+    // Only beside a vector are i and j the x and y of a plane; they may count rings and sites too.
+    const bool has_indices =
+        !reading_.has_layout() && !vector_among(names, reading_.meaning).empty();
+    for (std::size_t c = 0; c < names.size(); ++c) {
+      if (!layout_.is_numeric[c]) names[c].symbol.clear();
     }
-    return {};
+    Columns found = positions_among(names);
+    const auto column = [&](std::initializer_list<std::string_view> symbols) {
+      const auto first = std::ranges::find_first_of(names, symbols, {}, &Name::symbol);
+      return first == names.end() ? kNone : static_cast<std::size_t>(first - names.begin());
+    };
+    if (found.empty() && has_indices && column({"i"}) != kNone && column({"j"}) != kNone) {
+      found = {column({"i"}), column({"j"}), column({"k"})};
+    }
+    if (found.empty()) return {};
+    found.push_back(column({"t", "time", "frame", "step", "sample", "config", "layer"}));
+    return found;
   }
 
   // Components or polar angles that their names show, or two angles that --columns picks as such.
@@ -151,10 +155,15 @@ class Chooser {
   [[nodiscard]] bool has_parts(const Columns& columns) const {
     return count(columns, Role::real) == 1 && count(columns, Role::imaginary) == 1;
   }
-  [[nodiscard]] bool has_axes(const Columns& columns) const {  // such as dx, dy, dz
+  // Such as dx, dy, dz, or m1, m2, m3.
+  [[nodiscard]] bool has_axes(const Columns& columns) const {
     const std::string& first = name(columns[0]).symbol;
-    const auto all = along_axes(layout_.names, first.substr(0, first.size() - 1));
-    return std::equal(columns.begin(), columns.end(), all.begin());
+    const bool is_counted =
+        first.ends_with('1') && columns.size() == 3 && name(columns[0]).role != Role::angle;
+    const char* ending = is_counted ? "123" : "xyz";
+    return std::ranges::all_of(columns, [&](std::size_t c) {
+      return name(c).symbol == first.substr(0, first.size() - 1) + *ending++;
+    });
   }
 
   [[nodiscard]] ColumnChoice of_columns(Columns chosen) const {

@@ -72,6 +72,9 @@ class Table {
     if (put_on_grid(array, positions) &&
         !(array.is_open_by_default && kind && facts_of(*kind).site == Site::link_angles)) {
       array.series.times = times_of(std::move(positions[3]), array.shape[0]);
+      const std::size_t x = choice_.positions[0];
+      if (x < layout_.names.size() && layout_.names[x].symbol == "i")
+        array.remark += ", with i as x";
       return array;
     }
     if (!reading_.shape.empty() || (!kind && choice_.stated.form != Form::vector)) return {};
