@@ -154,7 +154,9 @@ bool lay_out(NumberArray& array, const std::vector<Coordinates>& all, const Read
       return true;
     }
     const Dimensions shape = without_ones(array.shape);
-    const bool is_mesh = lines[0].shape.size() > 1 && std::ranges::search(shape, lines[0].shape);
+    const Dimensions& mesh = lines[0].shape;
+    const bool is_mesh = mesh.size() > 1 && std::search(shape.begin(), shape.end(), mesh.begin(),
+                                                        mesh.end()) != shape.end();
     if (reading.has_layout() || (orders.empty() && !is_mesh)) return false;
     refuse_shape(array,
                  "and the coordinates beside it are no square grid in order; resample it, or say "
