@@ -19,8 +19,8 @@ fs::path claim_file(const Invocation& invocation, const std::string& option);
 // The same for files in a folder that `option` names.
 void claim_files(const Invocation& invocation, const std::string& option, const Paths& files);
 
-// The same for --out. It also refuses a folder, a file in a folder of INPUT, and a name with an
-// ending that is neither .npz nor one of the `others`.
+// The same for --out. It also refuses a folder, and a name with an ending that is neither
+// .npz nor one of the `others`.
 fs::path output_file(const Invocation& invocation, std::vector<std::string> others = {});
 
 bool is_csv(const fs::path& file);
