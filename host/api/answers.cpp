@@ -213,6 +213,7 @@ Answers answers_of(const Smoothed& done, const Input& input) {
                   verdict_columns(done.verdicts),
                   {shared_array("x", x), shared_array("raw_by_step", done.raw_by_step),
                    text_array("field", kind), text_array("boundary", open ? "open" : "periodic")}};
+  if (done.is_boundary_doubted) answers.arrays.push_back(text_array("boundary_doubted", "yes"));
   answers.reading = done.fields.view().reading;
   answers.columns.push_back(by_step_column(done.charge_by_step));
   std::ranges::move(series_columns(done.input), std::back_inserter(answers.columns));

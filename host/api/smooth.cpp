@@ -112,6 +112,14 @@ Steps by_model(const Settings& settings, const Model& model, const Lattice& latt
   return steps;
 }
 
+// Noise alone casts the blame in a few fields, and so does a disk that touches the edges.
+bool blame_the_boundary(const Lattice& lattice, std::span<const Verdict> given) {
+  const auto blames = [&](const Verdict& verdict) {
+    return verdict.blames_boundary && !(lattice.open && verdict.has_empty_cells);
+  };
+  return 4 * std::ranges::count_if(given, blames) > std::ssize(given);
+}
+
 Smoothed smoothed(const Input& input, const Settings& settings, const Model* model) {
   if ((model != nullptr) != (settings.method == "model")) {
     throw InputError(model != nullptr
@@ -134,7 +142,6 @@ Smoothed smoothed(const Input& input, const Settings& settings, const Model* mod
       !group.ring_verdicts.empty()
           ? group.ring_verdicts
           : verdicts_of(cpu_workers(settings.threads), lattice, fields, {}, group.guesses);
-  require_fitting_boundary(lattice, given);
   Steps steps = model != nullptr ? by_model(settings, *model, lattice, group.guesses, given, fields)
                                  : by_formula(settings, lattice, group.guesses, given, fields);
   std::vector<std::int32_t> charges(steps.raw.size());
@@ -144,7 +151,8 @@ Smoothed smoothed(const Input& input, const Settings& settings, const Model* mod
           public_fields(lattice, loaded.count(), array_of({}, std::move(fields)).data),
           public_verdicts({steps.verdicts.begin(), steps.verdicts.end()}),
           array_of(by_step, std::move(charges)),
-          array_of(by_step, std::move(steps.raw))};
+          array_of(by_step, std::move(steps.raw)),
+          blame_the_boundary(lattice, given)};
 }
 
 }  // namespace

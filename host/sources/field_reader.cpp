@@ -93,19 +93,6 @@ void require_alike(const std::vector<InputFile>& files, const std::string& purpo
   }
 }
 
-void require_fitting_boundary(const Lattice& lattice, std::span<const Verdict> verdicts) {
-  // Noise alone casts the blame in a few fields, and where a disk touches the edges.
-  const auto blamed = std::ranges::count_if(verdicts, [&](const Verdict& verdict) {
-    return verdict.blames_boundary && !(lattice.open && verdict.has_empty_cells);
-  });
-  if (4 * blamed <= std::ssize(verdicts)) return;
-  throw InputError(fmt::format(
-      "the boundary is not stated, and {} does not fit the edges in {} of {}; smoothing would hide "
-      "a wrong guess, so say --boundary open or --boundary periodic",
-      lattice.open ? "an open one" : "a periodic one", blamed,
-      counted(std::ssize(verdicts), "field")));
-}
-
 FieldReader::FieldReader(const Input& input, Reading reading, Labels labels)
     : reading_(std::move(reading)), labels_(labels) {
   if (const auto* view = std::get_if<ArrayView>(&input)) {

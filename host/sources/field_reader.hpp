@@ -31,11 +31,6 @@ std::string input_summary(const std::vector<InputFile>& files);
 // Throws InputError, saying that `purpose` needs it, unless all the files' fields are alike.
 void require_alike(const std::vector<InputFile>& files, const std::string& purpose);
 
-// Throws InputError where the verdicts speak against a guessed boundary. Smoothing would heal a
-// seam, or let charge out through an open edge, and leave no trace of the wrong guess in the
-// fields.
-void require_fitting_boundary(const Lattice& lattice, std::span<const Verdict> verdicts);
-
 // Leaves new numbers unset, so that the threads that fill them are the first to touch their pages.
 template <typename T>
 struct UnsetAllocator : std::allocator<T> {

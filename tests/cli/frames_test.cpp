@@ -50,9 +50,9 @@ TEST_F(Frames, AGuessedBoundaryThatDoesNotFitIsNotSmoothedIntoAStatedOne) {
     save("film.npy", npy_bytes("<f8", {16, 24, 3}, bytes_of<double>(numbers)));
   };
   save_film(13.6);
-  EXPECT_TRUE(exits(winding("smooth film.npy --steps 10 --out a.npz"), 2, "say --boundary"));
-  EXPECT_FALSE(fs::exists("a.npz"));
-  EXPECT_TRUE(succeeds(winding("smooth film.npy --boundary periodic --out a.npz")));
+  EXPECT_TRUE(contains(winding("smooth film.npy --steps 10 --out a.npz").out, "check --boundary"));
+  EXPECT_TRUE(exits(winding("charge a.npz"), 2, "say --boundary"));
+  EXPECT_TRUE(succeeds(winding("charge a.npz --boundary periodic")));
   save_film(7.6);
   ASSERT_TRUE(succeeds(winding("smooth film.npy --out a.npz")));
   EXPECT_TRUE(contains(winding("charge a.npz").err, "1 periodic o3 field"));

@@ -85,14 +85,13 @@ TEST_F(Fuzz, DamagedTablesAreReadOrRefusedByName) {
 }
 
 TEST_F(Fuzz, DamagedGridsAndNetworksAreReadOrRefusedByName) {
-  fuzz(
-      {"# t x y mx my mz\n0 0 0 0 0 1\n0 1 0 0 1 1\n0 0 1 1 0 1\n0 1 1 0 0 1\n"
-       "2 0 0 0 0 1\n2 1 0 0 1 1\n2 0 1 1 0 1\n2 1 1 0 0 1\n",
-       "5\nx,y,theta,phi\n0,0,0,0\n1,0,2,1\n0,1,3,2\n1,1,1,3\n2,1,1,3\n",
-       "f,mag (dB),phase\n1,-3,0\n2,-4,2\n3,-30,4\n",
-       "! a\n# GHz S MA R 50\n1 0.5 0\n2 0.5 120\n3 0.5 240 ! b\n",
-       "[Version] 2.0\n# Hz S RI R 50\n[Number of Ports] 1\n[Number of Frequencies] 3\n"
-       "[Network Data]\n1 1 0\n2 0 1\n3 -1\n-1\n[End]\n"});
+  fuzz({("# t x y mx my mz\n0 0 0 0 0 1\n0 1 0 0 1 1\n0 0 1 1 0 1\n0 1 1 0 0 1\n"
+         "2 0 0 0 0 1\n2 1 0 0 1 1\n2 0 1 1 0 1\n2 1 1 0 0 1\n"),
+        "5\nx,y,theta,phi\n0,0,0,0\n1,0,2,1\n0,1,3,2\n1,1,1,3\n2,1,1,3\n",
+        "f,mag (dB),phase\n1,-3,0\n2,-4,2\n3,-30,4\n",
+        "! a\n# GHz S MA R 50\n1 0.5 0\n2 0.5 120\n3 0.5 240 ! b\n",
+        ("[Version] 2.0\n# Hz S RI R 50\n[Number of Ports] 1\n[Number of Frequencies] 3\n"
+         "[Network Data]\n1 1 0\n2 0 1\n3 -1\n-1\n[End]\n")});
 }
 
 TEST_F(Fuzz, DamagedArraysAreReadOrRefusedByName) {

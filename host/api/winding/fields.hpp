@@ -112,6 +112,7 @@ struct Smoothed {
   Verdicts verdicts;                   // after the last step
   Array<std::int32_t> charge_by_step;  // (count, steps + 1), from before the first step
   Array<double> raw_by_step;           // the same before rounding
+  bool is_boundary_doubted = false;    // it was a guess, and the input's edges spoke against it
 };
 
 // By cooling, gradient flow or smearing. TrainedModel::smooth takes a network instead.

@@ -279,6 +279,11 @@ NumberArray numpy_numbers(const fs::path& path, const Reading& reading) {
   if (!file.has("")) orient(array, file, reading);
   if (reading.array.empty() || reading.array == "x") {
     array.stated.kind = kind_named(word_in(file, "field"));
+    if (file.has("boundary_doubted") && !reading.meaning.open) {
+      throw InputError(array.place +
+                       " was smoothed with a guessed boundary that did not fit its edges; smooth "
+                       "it again with --boundary, or say --boundary to take it as it is");
+    }
     // Earlier versions of `generate` wrote only the kind of their periodic fields.
     const std::string boundary = word_in(file, "boundary");
     if (boundary == "open" || boundary == "periodic" || (array.stated.kind && file.has("charge"))) {
