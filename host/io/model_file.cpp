@@ -127,7 +127,6 @@ void write_model(const fs::path& path, const Model& model) {
     append_network(*model.other, "", arrays);
     layers.set("other", plan_to_json(model.other->plan));
   }
-  if (model.longest_mean) layers.set("longest_mean", *model.longest_mean);
   arrays.push_back(text_array("layers", layers.dump()));
   arrays.push_back(integer_array("format_version", kFormatVersion));
   write_npz(path, arrays);
@@ -142,7 +141,6 @@ Model read_model(const fs::path& path) {
     model.probes.push_back(read_probe(file, probe, encoder_of(model.network.plan).output()));
   }
   if (layers.has("other")) model.other = read_network(file, plan_from_json(layers.at("other")), "");
-  if (layers.has("longest_mean")) model.longest_mean = layers.at("longest_mean").number();
   return model;
 }
 

@@ -26,8 +26,6 @@ struct Model {
   TrainedNetwork network;
   std::vector<Probe> probes;            // by rising number of filters read
   std::optional<TrainedNetwork> other;  // a denoiser's second way; its layers have other names
-  // Of a denoiser's training fields, the longest mean vector, scaled to undo the noise.
-  std::optional<double> longest_mean;
 };
 
 void write_model(const fs::path& path, const Model& model);

@@ -1,6 +1,7 @@
 #include "host/methods/doubts.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/system/threads.hpp"
 #include "kernels/cpu/kinks.hpp"
@@ -30,6 +31,11 @@ Verdict ring_doubt(const Lattice& lattice, const float* ring, const Verdict& for
   // paper's noise passes this gain in 6% of its rings, and stronger noise gets no more room.
   const float largest_gain = 1.1F - 30 * std::max(kNoisy - blurred.misfit, 0.0F);
   if (blurred.kink_gain > largest_gain) return {.site = blurred.site, .doubt = Doubt::hidden_turn};
+  // Smooth noise adds a turn only by carrying the ring through zero. The paper's noise looks that
+  // way in 2% of its rings, and a longer ring has more chances to.
+  if (blurred.faintness > 0.7 + 0.5 * std::log(std::max(lattice.width / 128.0, 1.0))) {
+    return {.site = blurred.faintest_site, .doubt = Doubt::hidden_turn};
+  }
   return {};
 }
 

@@ -5,39 +5,42 @@
 #include "host/system/profile_range.hpp"
 
 namespace winding {
-namespace {
 
-std::deque<Verdict> faults_of(const LoadedFields& rings) {
-  std::deque<Verdict> verdicts(rings.count());
-  for (const auto& [number, fault] : rings.faults) verdicts[number] = fault;
-  return verdicts;
-}
-
-}  // namespace
-
-LoadedFields load_rings(const Input& input, const Settings& settings, int sites) {
+LoadedFields load_rings(const Input& input, const Settings& settings, int sites,
+                        const Pieces& pieces) {
   FieldReader reader(input, reading_of(settings));
-  LoadedFields rings = load_fields(reader, RingModel{sites});
+  LoadedFields rings = load_fields(reader, RingModel{sites}, pieces);
   stop_if_asked();
   if (!rings.faults.empty()) say("not trusted: " + fault_summary(rings));
   return rings;
 }
 
-Trust trust_by_faults(const LoadedFields& rings) { return public_verdicts(faults_of(rings)); }
+Trust trust_by_faults(const LoadedFields& rings) {
+  std::deque<Verdict> verdicts(rings.count());
+  for (const auto& [number, fault] : rings.faults) verdicts[number] = fault;
+  return public_verdicts(std::move(verdicts));
+}
 
-Predictions predict_rings(const LoadedFields& rings, const Engine& engine, int threads,
+Predictions predict_rings(const Input& input, const Settings& settings, int sites,
+                          const Engine& engine,
                           const std::function<std::vector<Prediction>(const Samples&)>& read) {
   const ProfileRange range("predict");
-  const std::int64_t count = rings.count();
-  Predictions all{engine.name(), summary_of(rings.files), std::vector<std::int32_t>(count),
-                  std::vector<float>(count), std::vector<float>(count, NAN)};
-  std::deque<Verdict> verdicts = faults_of(rings);
-  for (const FieldGroup& group : rings.groups) {
+  Predictions all{engine.name()};
+  std::deque<Verdict> verdicts;
+  const auto grow_to = [&](std::int64_t count) {
+    if (count <= std::ssize(verdicts)) return;
+    all.charge.resize(count);
+    all.confidence.resize(count);
+    all.z.resize(count, NAN);
+    verdicts.resize(count);
+  };
+  const auto take = [&](const FieldGroup& group) {
     const std::vector<Prediction> found = read(group.samples);
     std::vector<Verdict> answers(found.size());
     for (std::size_t i = 0; i < found.size(); ++i) answers[i].raw = found[i].charge;
-    require_second_opinion(threads, group.lattice, group.samples.values, group.ring_verdicts,
-                           answers);
+    require_second_opinion(settings.threads, group.lattice, group.samples.values,
+                           group.ring_verdicts, answers);
+    grow_to(group.numbers.back() + 1);
     for (std::size_t i = 0; i < found.size(); ++i) {
       const std::int64_t number = group.numbers[i];
       all.charge[number] = found[i].charge;
@@ -45,7 +48,13 @@ Predictions predict_rings(const LoadedFields& rings, const Engine& engine, int t
       all.z[number] = found[i].z;
       verdicts[number] = answers[i];
     }
-  }
+  };
+  // A piece stays in the threads' caches from its reading to its verdicts. A GPU wants more.
+  const std::size_t shares = engine.name() == "cpu" ? settings.threads : 16;
+  const LoadedFields rings = load_rings(input, settings, sites, {shares << 18, take});
+  grow_to(rings.count());
+  for (const auto& [number, fault] : rings.faults) verdicts[number] = fault;
+  all.input = summary_of(rings.files);
   all.trust = public_verdicts(std::move(verdicts));
   return all;
 }

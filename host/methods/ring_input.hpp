@@ -7,7 +7,8 @@
 namespace winding {
 
 // `sites` is the length that the network needs, or 0 for any. Says which rings it left out.
-LoadedFields load_rings(const Input& input, const Settings& settings, int sites);
+LoadedFields load_rings(const Input& input, const Settings& settings, int sites,
+                        const Pieces& pieces = {});
 
 // Only those that were left out are in doubt.
 Trust trust_by_faults(const LoadedFields& rings);
@@ -18,8 +19,9 @@ struct Prediction {
   float z = NAN;  // before rounding, where the model has such a number
 };
 
-// `read` is given the rings of each length in turn. Its answers then get their verdicts.
-Predictions predict_rings(const LoadedFields& rings, const Engine& engine, int threads,
+// `read` is given a few rings of one length at a time. Its answers then get their verdicts.
+Predictions predict_rings(const Input& input, const Settings& settings, int sites,
+                          const Engine& engine,
                           const std::function<std::vector<Prediction>(const Samples&)>& read);
 
 }  // namespace winding

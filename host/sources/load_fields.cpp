@@ -49,6 +49,11 @@ Verdict normalize_ring(std::span<float> ring) {
   const auto sites = static_cast<int>(ring.size() / 2);
   float* re = ring.data();
   float* im = re + sites;
+  int others = 0;  // this loop vectorises, and mostly spares the next
+  for (int i = 0; i < sites; ++i) {
+    others += std::abs(re[i] * re[i] + im[i] * im[i] - 1) < 9e-6F ? 0 : 1;
+  }
+  if (others == 0) return {};
   for (int i = 0; i < sites; ++i) {
     const double squared = double{re[i]} * re[i] + double{im[i]} * im[i];
     if (std::abs(squared - 1) < 1e-5) continue;
@@ -85,7 +90,7 @@ void append_with_length(std::vector<float>& values, std::span<const float> ring,
   }
 }
 
-// With room for the file's fields, which are to be stored as `set` says.
+// With room for `set.count` more fields, which are to be stored as `set` says.
 FieldGroup& group_for(LoadedFields& loaded, const InputFile& file, const FieldSet& set) {
   auto group = std::ranges::find(loaded.groups, set.lattice(), &FieldGroup::lattice);
   if (group == loaded.groups.end()) {
@@ -106,14 +111,23 @@ FieldGroup& group_for(LoadedFields& loaded, const InputFile& file, const FieldSe
 
 }  // namespace
 
-LoadedFields load_fields(FieldReader& reader, std::optional<RingModel> model) {
+LoadedFields load_fields(FieldReader& reader, std::optional<RingModel> model,
+                         const Pieces& pieces) {
   LoadedFields loaded;
   FieldGroup* group = nullptr;  // of the file in hand
+  const auto hand_over = [&](FieldGroup& full) {
+    if (!pieces.take || full.numbers.empty()) return;
+    pieces.take(full);
+    full.samples.values.clear();
+    full.numbers.clear();
+    full.ring_verdicts.clear();
+  };
   for (FieldBatch batch; reader.next(batch); stop_if_asked()) {
     const InputFile& file = reader.files().back();
     if (batch.first == file.first) group = nullptr;
     if (model) require_closed_rings(file, reader.files().front());
     FieldSet stored = file.fields;
+    if (pieces.take) stored.count = 0;
     if (model && model->sites > 0) stored.shape.width = model->sites;
     const std::int64_t size = file.fields.shape.size();
     const std::vector<Verdict> verdicts = file.fields.kind == FieldKind::ring
@@ -140,8 +154,10 @@ LoadedFields load_fields(FieldReader& reader, std::optional<RingModel> model) {
         samples.charges.push_back(label_of(file, batch.first + i - file.first));
       }
     }
+    if (group != nullptr && group->samples.values.size() >= pieces.values) hand_over(*group);
   }
   for (FieldGroup& each : loaded.groups) {
+    hand_over(each);
     if (each.samples.charges.size() != each.numbers.size()) each.samples.charges.clear();
     // The reader leaves a ring its amplitudes, on which the verdict on its charge depends.
     if (!model && each.lattice.kind == FieldKind::ring) {

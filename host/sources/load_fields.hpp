@@ -1,6 +1,7 @@
 // A whole input in memory, as networks, smoothing and training take it.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -37,9 +38,17 @@ struct RingModel {
   int sites = 0;
 };
 
+// For a caller that needs only a few fields at a time: `take` is shown each group whenever it has
+// grown to `values`, and at the end. The group is then emptied.
+struct Pieces {
+  std::size_t values = 0;
+  std::function<void(const FieldGroup&)> take;
+};
+
 // Reads to the end. Every vector is a unit vector, or zero for an empty cell. A field with a NaN is
 // a fault, and so is one with a zero vector if it is for a model of rings. Throws InputError.
-LoadedFields load_fields(FieldReader& reader, std::optional<RingModel> model = {});
+LoadedFields load_fields(FieldReader& reader, std::optional<RingModel> model = {},
+                         const Pieces& pieces = {});
 
 // For a caller that leaves no field out. Throws InputError for a fault, or for files that differ.
 FieldGroup& only_group(LoadedFields& loaded);

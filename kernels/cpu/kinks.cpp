@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 #include <vector>
 
 #include "kernels/fields/phases.hpp"
@@ -14,6 +13,8 @@
 #include <hwy/foreach_target.h>
 // foreach_target.h comes before Highway's other headers.
 #include <hwy/highway.h>
+
+#include "kernels/cpu/folds-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace winding::cpu::HWY_NAMESPACE {
@@ -41,16 +42,16 @@ std::array<Kink, 2> kink_shapes() {
 
 HWY_INLINE float wrapped(float turns) { return turns - rintf(turns); }
 
-HWY_FLATTEN BlurredRing blur(const Lattice& lattice, const float* ring) {
+// A loop that runs on to a whole number of vectors needs no scalar tail.
+HWY_INLINE int padded(int count) { return (count + kFoldLanes - 1) / kFoldLanes * kFoldLanes; }
+
+// The rows are scratch, with room for the halo and the padding.
+HWY_INLINE BlurredRing blur_in(const Lattice& lattice, const float* ring, float* HWY_RESTRICT re,
+                               float* HWY_RESTRICT im, float* HWY_RESTRICT blurred,
+                               float* HWY_RESTRICT noise, float* HWY_RESTRICT steps,
+                               float* HWY_RESTRICT lengths) {
   static const std::array<Kink, 2> kinks = kink_shapes();
   const int sites = lattice.width;
-  const std::int64_t pitch = sites + 2 * kHalo;
-  std::vector<float> scratch(5 * pitch);
-  float* HWY_RESTRICT re = scratch.data() + kHalo;
-  float* HWY_RESTRICT im = re + pitch;
-  float* HWY_RESTRICT blurred = im + pitch;
-  float* HWY_RESTRICT noise = blurred + pitch;
-  float* HWY_RESTRICT steps = noise + pitch;
   std::copy_n(ring, sites, re);
   std::copy_n(ring + sites, sites, im);
   for (float* part : {re, im}) {
@@ -61,12 +62,22 @@ HWY_FLATTEN BlurredRing blur(const Lattice& lattice, const float* ring) {
   }
 
   const auto twice = [](const float* v) { return v[-2] + v[2] + 4 * (v[-1] + v[1]) + 6 * v[0]; };
-  for (int i = 2 - kHalo; i < sites + kHalo - 2; ++i) {
+  const int first = 2 - kHalo;
+  const int reached = padded(sites - 2 * first);
+  for (int i = first; i < first + reached; ++i) {
     blurred[i] = turns_of({twice(re + i), twice(im + i)});
     noise[i] = wrapped(turns_of({re[i], im[i]}) - blurred[i]);
   }
+  const auto four_times = [](const float* v) {
+    return v[-4] + v[4] + 8 * (v[-3] + v[3]) + 28 * (v[-2] + v[2]) + 56 * (v[-1] + v[1]) +
+           70 * v[0];
+  };
+  for (int i = 0; i < padded(sites); ++i) {
+    const Phasor z{four_times(re + i), four_times(im + i)};
+    lengths[i] = sqrtf(z.re * z.re + z.im * z.im);
+  }
   // The blurred phase says on which branch each site lies.
-  for (int i = 2 - kHalo; i < sites + kHalo - 3; ++i) {
+  for (int i = first; i < first + reached; ++i) {
     steps[i] = wrapped(blurred[i + 1] - blurred[i]) + noise[i + 1] - noise[i];
   }
   BlurredRing found;
@@ -76,29 +87,53 @@ HWY_FLATTEN BlurredRing blur(const Lattice& lattice, const float* ring) {
   found.turns = double{blurred[end]} - blurred[0] - wraps;
 
   // From here on (re, im) is exp i(θ − φ).
-  for (int i = -kKinkReach; i < sites + kKinkReach; ++i) {
+  for (int i = -kKinkReach; i < padded(sites + 2 * kKinkReach) - kKinkReach; ++i) {
     float left = 0;
     for (int j = 0; j < kSmoothReach; ++j) left += kTails[j] * (steps[i - 1 - j] - steps[i + j]);
     const Phasor z = phasor_of(left);
     re[i] = z.re;
     im[i] = z.im;
   }
-  found.misfit = 1 - static_cast<float>(std::reduce(re, re + sites, 0.0) / sites);
-  float* HWY_RESTRICT gains = steps;
-  std::fill_n(gains, sites, -INFINITY);
-  for (const Kink& kink : kinks) {
-    for (int i = 0; i < sites; ++i) {
+  const auto count = static_cast<float>(sites);
+  found.misfit = 1 - sum_of(sites, [&](int i) { return re[i]; }) / count;
+
+  float* gains = steps;
+  for (int i = 0; i < padded(sites); ++i) {
+    float gain = -INFINITY;
+#pragma GCC unroll 2
+    for (const Kink& kink : kinks) {
       Phasor sum{0, 0};
       for (int j = 0; j <= 2 * kKinkReach; ++j) {
-        sum.re += kink[j].re * re[i + j - kKinkReach];
-        sum.im += kink[j].im * im[i + j - kKinkReach];
+        sum.re = fmaf(kink[j].re, re[i + j - kKinkReach], sum.re);
+        sum.im = fmaf(kink[j].im, im[i + j - kKinkReach], sum.im);
       }
-      gains[i] = greater(gains[i], sum.re + fabsf(sum.im));
+      gain = greater(gain, sum.re + fabsf(sum.im));
     }
+    gains[i] = gain;
   }
-  found.site = static_cast<int>(std::max_element(gains, gains + sites) - gains);
+  found.site = place_of_largest(gains, sites);
   found.kink_gain = gains[found.site];
+
+  constexpr float kQuiet = 0.05F;  // below this misfit, a texture's own would count as loud
+  const float per_misfit = 1 / (9 * greater(found.misfit, kQuiet));
+  const float per_length = 5 * count / (sum_of(sites, [&](int i) { return lengths[i]; }) + 1e-3F);
+  float* faintness = noise;
+  for (int i = 0; i < padded(sites); ++i) {
+    float misfits = 9;
+    for (int j = -4; j <= 4; ++j) misfits -= re[i + j];
+    faintness[i] = per_misfit * misfits - per_length * lengths[i];
+  }
+  found.faintest_site = place_of_largest(faintness, sites);
+  found.faintness = faintness[found.faintest_site];
   return found;
+}
+
+HWY_FLATTEN BlurredRing blur(const Lattice& lattice, const float* ring) {
+  const std::int64_t pitch = padded(lattice.width + 2 * kHalo) + 2 * kFoldLanes;
+  thread_local std::vector<float> scratch;
+  if (std::ssize(scratch) != 6 * pitch) scratch.assign(6 * pitch, 0);
+  const auto row = [&](int number) { return &scratch[number * pitch + kHalo]; };
+  return blur_in(lattice, ring, row(0), row(1), row(2), row(3), row(4), row(5));
 }
 
 }  // namespace

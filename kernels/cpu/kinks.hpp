@@ -12,6 +12,10 @@ struct BlurredRing {
   float kink_gain = 0;
   int site = 0;
   float misfit = 0;  // the mean of 1 − cos(θ − φ): 0.16 at a noise of 0.1 turns
+  // Where the ring may pass through zero, the noise is loud and the blurred ring short. This is the
+  // largest of: the misfit of 9 sites, less 5 times the length after 4 steps, each over its mean.
+  float faintness = 0;
+  int faintest_site = 0;
 };
 
 // `ring` is (2, sites), of finite unit vectors.

@@ -22,7 +22,12 @@ def noise_of(rng, shape, blur, axes):
     return noise
 
 
-def rings(rng, count, sites, noise, charges=(0, 3), kink=None, blur=0):
+def mixed_noise(rng, shape, white, smooth, axes):
+    """Independent noise of width `white`, on top of `smooth`: a width and a blur."""
+    return white * rng.normal(size=shape) + smooth[0] * noise_of(rng, shape, smooth[1], axes)
+
+
+def rings(rng, count, sites, noise, charges=(0, 3), kink=None, blur=0, smooth=None):
     """Even turns from any phase, and perhaps one more in a kink: 4 atan exp(x / width)."""
     sign = lambda: rng.choice([-1, 1], (count, 1))
     charge = sign() * rng.integers(charges[0], charges[1] + 1, (count, 1))
@@ -34,11 +39,15 @@ def rings(rng, count, sites, noise, charges=(0, 3), kink=None, blur=0):
         phase, charge = phase + turn * 4 * np.arctan(np.exp(slope)), charge + turn
     else:
         phase += rng.uniform(0, TURN, (count, 1))
-    phase += TURN * noise * noise_of(rng, phase.shape, blur, [1])
+    if smooth:
+        dice = lambda: mixed_noise(rng, phase.shape, 5 * noise, smooth, [1])
+        phase = np.angle(np.exp(1j * phase) + dice() + 1j * dice())
+    else:
+        phase += TURN * noise * noise_of(rng, phase.shape, blur, [1])
     return np.exp(1j * phase).astype(np.complex64), charge[:, 0]
 
 
-def planes(rng, count, side, noise, field, radius, wall=None, grid=1, blur=0):
+def planes(rng, count, side, noise, field, radius, wall=None, grid=1, blur=0, smooth=None):
     """grid² skyrmions of one sign. With `wall`, bubbles: 2 atan exp((radius - r) / wall)."""
     each = lambda low, high: rng.uniform(low, high, (count, 1, 1))
     cell = side / grid
@@ -49,7 +58,11 @@ def planes(rng, count, side, noise, field, radius, wall=None, grid=1, blur=0):
     else:
         polar = np.pi * (1 - r / size).clip(0)
     around = np.exp(1j * (vorticity * np.arctan2(y, x) + each(0, TURN)))
-    dice = lambda: noise * noise_of(rng, (count, side, side, 3), blur, [1, 2])
+    shape = count, side, side, 3
+    if smooth:
+        dice = lambda: mixed_noise(rng, shape, noise, smooth, [1, 2])
+    else:
+        dice = lambda: noise * noise_of(rng, shape, blur, [1, 2])
     turns = rng.normal(size=(count, 3, 3))
     if field == "o3":
         flat = np.sin(polar) * around
@@ -75,8 +88,15 @@ def families(field):
             "kinks 1.5 to 4 wide": partial(rings, charges=(0, 1), kink=(1.5, 4)),
             "kinks 0.8 to 1.5 wide": partial(rings, charges=(0, 1), kink=(0.8, 1.5)),
             "correlated noise": partial(rings, blur=1),
+            "0.4 over 2, plus noise": partial(rings, smooth=(0.4, 2)),
         }
     plane = partial(planes, field=field)
+    mixed = {
+        f"{width} over {blur}, plus noise": partial(
+            plane, radius=(4, 8), smooth=(width * (1 if field == "o3" else 0.7), blur)
+        )
+        for width, blur in ((0.3, 1), (0.3, 2), (0.4, 2), (0.4, 3))
+    }
     return {
         "nine skyrmions": partial(plane, radius=(3, 4.5), grid=3),
         "wide bubbles": partial(plane, radius=(6, 11), wall=(0.7, 2)),
@@ -84,6 +104,7 @@ def families(field):
         "noise blurred over 0.7": partial(plane, radius=(4, 8), blur=0.7),
         "noise blurred over 1": partial(plane, radius=(4, 8), blur=1),
         "noise blurred over 2": partial(plane, radius=(4, 8), blur=2),
+        **mixed,
     }
 
 

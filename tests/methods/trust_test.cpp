@@ -1,4 +1,5 @@
 // A model's wrong answers are not trusted, and its right ones on ordinary fields are.
+#include <array>
 #include <cmath>
 #include <complex>
 #include <random>
@@ -67,9 +68,27 @@ TEST(Trust, AChargeThatIsOffByOneIsNotBelievedAtAnySlope) {
   }
 }
 
+// The blur follows smooth noise round zero, and so does a model.
+TEST(Trust, ATurnThatSmoothNoiseAddsIsNotBelieved) {
+  constexpr int kCount = 3000;
+  constexpr int kReach = 7;
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  std::vector<float> rings(kCount * kRing.size());
+  for (int i = 0; i < std::ssize(rings); ++i) {
+    const float smooth = 0.4F * normal(random) / std::sqrt(float{kReach});
+    for (int k = 0; k < kReach; ++k) rings[i / kSites * kSites + (i + k) % kSites] += smooth;
+    rings[i] += 0.4F * normal(random) + (i / kSites % 2 == 0 ? 1.0F : 0.0F);
+  }
+  normalize_fields(cpu_workers(1), kRing, rings);
+  EXPECT_LE(trusted_share(rings, std::vector(kCount, 1.0)) +
+                trusted_share(rings, std::vector(kCount, -1.0)),
+            0.01);
+}
+
 TEST(Trust, RightAnswersOnThePapersRingsAreBelieved) {
   const Generated made = generate({{"per_pattern", 50}, {"engine", "cpu"}}, Set::test);
-  EXPECT_GT(trusted_share(made.fields.x.values(), {made.charge.begin(), made.charge.end()}), 0.91);
+  EXPECT_GT(trusted_share(made.fields.x.values(), {made.charge.begin(), made.charge.end()}), 0.9);
 }
 
 TEST(Trust, AProbeKeepsItsWrongReadingOfATurnedRingWithNoConfidence) {
@@ -86,6 +105,28 @@ TEST(Trust, AProbeKeepsItsWrongReadingOfATurnedRingWithNoConfidence) {
     EXPECT_EQ(found.trust.reason(i),
               found.charge[i] == 1 ? "ok" : "the lattice formula gives a trusted 1");
     EXPECT_EQ(found.confidence[i] > 0, found.charge[i] == 1);
+  }
+}
+
+// Rings go through a model a piece at a time.
+TEST(Trust, ARingsAnswerDoesNotDependOnItsPlaceInALongInput) {
+  const Options tiny{{"per_pattern", 10}, {"epochs", 1},  {"probe_epochs", 3},  {"filters", 2},
+                     {"engine", "cpu"},   {"threads", 1}, {"no_controls", true}};
+  Rings some = rings_with(7, 1, 0, 0.1);
+  some.values.back() = NAN;
+  std::vector<float> many;
+  for (int copy = 0; copy < 400; ++copy)
+    many.insert(many.end(), some.values.begin(), some.values.end());
+  const Predictions found =
+      start("run", tiny)
+          .model.predict(
+              ArrayView{std::span<const float>(many), {2800, 2, kSites}, {}, {{"field", "ring"}}},
+              {{"engine", "cpu"}, {"threads", 1}});
+  ASSERT_EQ(found.charge.size(), 2800);
+  EXPECT_TRUE(contains(found.trust.reason(6), "NaN"));
+  for (int i = 7; i < 2800; ++i) {
+    ASSERT_EQ(found.charge[i], found.charge[i % 7]) << i;
+    ASSERT_EQ(found.trust.reason(i), found.trust.reason(i % 7)) << i;
   }
 }
 
@@ -142,6 +183,48 @@ TEST(Trust, ADenoiserDoubtsCorrelatedNoiseAndNotIndependentNoise) {
   }
 }
 
+// This keeps smooth noise, as a trained model does.
+TrainedModel blur() {
+  const Plan plan = denoiser_plan(Symmetry::invariant, {4, 32, 32}, 2);
+  return {std::make_shared<Model>(Model{{plan, blurring_weights(plan)}}), "blur"};
+}
+
+int count_of(const Trust& trust, int fields, const std::string& reason) {
+  int count = 0;
+  for (int i = 0; i < fields; ++i) count += contains(trust.reason(i), reason) ? 1 : 0;
+  return count;
+}
+
+TEST(Trust, ADenoiserDoubtsSmoothNoiseUnderIndependentNoise) {
+  std::vector<float> planes = noisy_planes(60, 0.5F, 1);
+  EXPECT_GE(count_of(blur().predict(view_of(planes), on_cpu()).trust, 60, "ok"), 45);
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal(0, 0.4F / 7);
+  for (int i = 0; i < std::ssize(planes); ++i) {
+    const float drawn = normal(random);
+    for (int k = 0; k < 49; ++k) {
+      planes[i / 1024 * 1024 + (i / 32 + k / 7) % 32 * 32 + (i + k % 7) % 32] += drawn;
+    }
+  }
+  EXPECT_LE(count_of(blur().predict(view_of(planes), on_cpu()).trust, 60, "ok"), 3);
+}
+
+TEST(Trust, NoiseSeldomHidesASkyrmionOfRadiusTwo) {
+  std::vector<float> planes = noisy_planes(200, 0.5F, 1);
+  EXPECT_GE(count_of(eraser().predict(view_of(planes), on_cpu()).trust, 200, "ok"), 180);
+  for (int i = 0; i < std::ssize(planes); ++i) {
+    const int row = i / 32 % 32;
+    const std::complex<double> place(i % 32 - 9.3, row - 20.4);
+    const double polar = kPi * std::max(1 - std::abs(place) / 2, 0.0);
+    const std::complex<double> across = std::polar(std::sin(polar), std::arg(place));
+    planes[i] += static_cast<float>(
+        std::array{across.real(), across.imag(), std::cos(polar) - 1}[i / 1024 % 3]);
+  }
+  const Trust trust = eraser().predict(view_of(planes), on_cpu()).trust;
+  EXPECT_LE(count_of(trust, 200, "ok"), 20);
+  EXPECT_GE(count_of(trust, 200, "could hide a turn at site x=9 y=20"), 50);
+}
+
 // So much is removed that no place stands out.
 TEST(Trust, ErasingAWholeLatticeOfSkyrmionsGoesAgainstTheFormula) {
   const Generated made = generate(
@@ -168,16 +251,24 @@ TEST(Trust, SmoothingByAModelHasTheDoubtsOfPredict) {
   EXPECT_TRUE(trusted > 0 && trusted < 24);
 }
 
-class TrustInFolder : public InScratchFolder {};
-
-TEST_F(TrustInFolder, AModelOfDenseLatticesDoubtsAUniformBackground) {
-  for (const std::string texture : {"sparse", "dense"}) {
-    start("denoise",
-          {{"field", "o3"}, {"texture", texture}, {"count", 8}, {"epochs", 0}, {"engine", "cpu"}})
-        .model.save("model.npz");
-    const Trust trust =
-        TrainedModel::load("model.npz").predict(view_of(noisy_planes(1, 0.2F, 1)), on_cpu()).trust;
-    EXPECT_TRUE(contains(trust.reason(0), texture == "dense" ? "uniform background" : "ok"));
+TEST(Trust, AModelThatErasesALoneSkyrmionDoubtsAUniformBackground) {
+  for (const auto& [field, channels] : {std::pair{"o3", 3}, {"cpn", 9}}) {
+    const Plan plan = denoiser_plan(Symmetry::invariant, {channels + 1, 32, 32}, 2);
+    const auto doubts = [&](const std::vector<float>& weights, const char* texture) {
+      const Generated made = generate({{"field", field},
+                                       {"texture", texture},
+                                       {"count", 20},
+                                       {"noise", channels == 3 ? 0.5 : 0.28},
+                                       {"engine", "cpu"}});
+      const TrainedModel model(std::make_shared<Model>(Model{{plan, weights}}), "it");
+      return count_of(model.predict(made.view(), on_cpu()).trust, 20, "uniform background");
+    };
+    std::vector<float> wide(plan.parameter_count());  // the plain mean of 5×5 sites
+    const Layer& taps = plan.layers.rbegin()[1];
+    std::fill_n(&wide[taps.bias_offset()], taps.bias_count(), 1.0F);
+    EXPECT_GT(doubts(wide, "sparse"), 0) << field;
+    EXPECT_EQ(doubts(wide, "dense"), 0) << field;
+    EXPECT_EQ(doubts(blurring_weights(plan), "sparse"), 0) << field;
   }
 }
 

@@ -13,12 +13,10 @@
 namespace winding {
 namespace {
 
-// `next` is the plan that follows the encoder.
 std::unique_ptr<Engine> engine_with_room(const Settings& settings, const LoadedFields& rings,
-                                         const Plan& autoencoder, const Plan& next) {
-  const Plan encoder = encoder_of(autoencoder);
-  const double floats = encoder.input.size() + 2.0 * encoder.output().size() + next.output().size();
-  return engine_for(settings, {{{autoencoder}, {next}},
+                                         const Plan& autoencoder) {
+  const double floats = 2.0 * (autoencoder.input.size() + encoder_of(autoencoder).output().size());
+  return engine_for(settings, {{{autoencoder}},
                                static_cast<double>(rings.count()) * floats * sizeof(float),
                                "split the input into smaller files"});
 }
@@ -61,7 +59,7 @@ Encoded encode_rings(const TrainedNetwork& autoencoder, const Input& input,
                      const Settings& settings) {
   const Plan& plan = autoencoder.plan;
   LoadedFields loaded = load_rings(input, settings, plan.input.width);
-  const auto engine = engine_with_room(settings, loaded, plan, plan);
+  const auto engine = engine_with_room(settings, loaded, plan);
   const ProfileRange range("encode");
   Dataset rings;
   for (FieldGroup& group : loaded.groups) rings = engine->upload(std::move(group.samples));
@@ -73,26 +71,13 @@ Encoded encode_rings(const TrainedNetwork& autoencoder, const Input& input,
 Predictions predict_with_probe(const Model& model, const Input& input, const Settings& settings) {
   const Plan& plan = model.network.plan;
   const Probe& probe = model.probes.back();
-  const LoadedFields loaded = load_rings(input, settings, plan.input.width);
-  const auto engine = engine_with_room(settings, loaded, plan, probe.network.plan);
-  // The verdicts need the rings too, so the engine gets a copy of a few megabytes at a time.
+  const auto engine = engine_for(settings, {{{plan}, {probe.network.plan}}});
   const auto read = [&](const Samples& rings) {
-    constexpr std::size_t kPieceValues = 1 << 22;
-    const auto most = round_up<std::size_t>(kPieceValues, rings.shape.size());
-    std::vector<Prediction> found;
-    for (std::size_t first = 0; first < rings.values.size(); first += most) {
-      stop_if_asked();
-      const auto piece =
-          std::span(rings.values).subspan(first, std::min(most, rings.values.size() - first));
-      const Dataset features = features_of(
-          *engine, model.network, engine->upload({rings.shape, {piece.begin(), piece.end()}}));
-      std::ranges::copy(best_choices(engine->download(probe_scores(*engine, probe, features)),
-                                     probe.network.plan.lowest_charge),
-                        std::back_inserter(found));
-    }
-    return found;
+    const Dataset features = features_of(*engine, model.network, engine->upload(rings));
+    return best_choices(engine->download(probe_scores(*engine, probe, features)),
+                        probe.network.plan.lowest_charge);
   };
-  Predictions all = predict_rings(loaded, *engine, settings.threads, read);
+  Predictions all = predict_rings(input, settings, plan.input.width, *engine, read);
   all.z.clear();
   return all;
 }

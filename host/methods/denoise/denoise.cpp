@@ -152,9 +152,6 @@ class Denoising {
       std::swap(found[0], found[1]);
     }
     Model model{found[0].network};
-    if (facts_of(lattice_.kind).axes > 1) {
-      model.longest_mean = std::ranges::max(mean_lengths(workers_, lattice_, fields_.train.values));
-    }
     fields_.train = {};
     if (found.size() > 1) model.other = found[1].network;
     run_.keep(model);

@@ -17,13 +17,13 @@ struct RunningDenoiser {
   // Denoiser::read, with every doubt that docs/trust.md lists. The fields are of unit vectors, and
   // `formulas` their verdicts as given.
   std::vector<DenoisedCharge> read(const Lattice& lattice, Guesses guesses,
-                                   std::span<const Verdict> formulas,
-                                   std::span<float> fields) const;
+                                   std::span<const Verdict> formulas, std::span<float> fields,
+                                   Confidence confidence = Confidence::skipped) const;
 
   std::unique_ptr<Engine> engine;
   Denoiser denoiser;
   int threads;
-  std::optional<double> longest_mean;
+  bool erases_lone_skyrmions;
 };
 
 struct ComparedNetwork {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -76,10 +75,10 @@ class Denoiser::Batch {
   }
 
   // `charges` is (count).
-  void read(DenoisedCharge* charges) {
+  void read(Confidence confidence, DenoisedCharge* charges) {
     const Memory changed = processor_.allocate(all_.fields().size());
-    std::array<std::vector<Verdict>, kCopies> copies;
-    for (int copy = 0; copy < kCopies; ++copy) {
+    std::vector<std::vector<Verdict>> copies(confidence == Confidence::measured ? kCopies : 0);
+    for (int copy = 0; copy < std::ssize(copies); ++copy) {
       pass(mask(kCopyShare, copy + 1), changed.get());
       copies[copy] = verdicts(changed.get(), nullptr);
     }
@@ -243,12 +242,13 @@ std::vector<double> Denoiser::smooth(const Lattice& lattice, int passes,
   return charges;
 }
 
-std::vector<DenoisedCharge> Denoiser::read(const Lattice& lattice, std::span<float> fields) const {
+std::vector<DenoisedCharge> Denoiser::read(const Lattice& lattice, std::span<float> fields,
+                                           Confidence confidence) const {
   const ProfileRange range("denoise");
   require_fit(lattice);
   std::vector<DenoisedCharge> found(fields.size() / lattice.size());
   for_each_batch(workers_, lattice, fields, [&](const HeldFields& held) {
-    Batch(*this, held, fields).read(&found[held.first]);
+    Batch(*this, held, fields).read(confidence, &found[held.first]);
   });
   return found;
 }

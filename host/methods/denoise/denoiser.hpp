@@ -17,6 +17,8 @@ struct DenoisedCharge {
   float confidence = 0;  // the share of partly hidden copies that give it too; 0 if it is in doubt
 };
 
+enum class Confidence { skipped, measured };
+
 // Fields are as in host/lattice/fields.hpp. Empty cells, and cells that are not finite, stay as
 // they are. Each field's result is its own, whatever else is in the batch.
 class Denoiser {
@@ -32,8 +34,9 @@ class Denoiser {
   // Throws InputError for fields of another kind than the model's.
   std::vector<double> smooth(const Lattice& lattice, int passes, std::span<float> fields) const;
 
-  // After one pass, which changes `fields`.
-  std::vector<DenoisedCharge> read(const Lattice& lattice, std::span<float> fields) const;
+  // After one pass, which changes `fields`. A confidence doubles the work, and is 0 if skipped.
+  std::vector<DenoisedCharge> read(const Lattice& lattice, std::span<float> fields,
+                                   Confidence confidence = Confidence::measured) const;
 
  private:
   class Batch;

@@ -1,7 +1,8 @@
 // A trained denoiser applied to a user's fields.
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <complex>
+#include <cstdlib>
 
 #include "host/api/conversions.hpp"
 #include "host/lattice/fields.hpp"
@@ -9,6 +10,7 @@
 #include "host/methods/denoise/denoise.hpp"
 #include "host/methods/doubts.hpp"
 #include "host/system/threads.hpp"
+#include "kernels/cpu/residuals.hpp"
 
 namespace winding {
 namespace {
@@ -19,47 +21,54 @@ std::unique_ptr<Engine> engine_taking(const Settings& settings, const Model& mod
   return engine_for(settings, demands);
 }
 
-float median_of(std::vector<float>& values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
+// An invariant network that learned from dense lattices has never seen a uniform background, and
+// flattens whatever lies on one. This shows it one clean skyrmion of radius 3. Such training
+// never picks the own frame.
+bool fails_on_lone_skyrmion(const Denoiser& denoiser, const Plan& plan) {
+  constexpr int kSide = 24;
+  const int channels = plan.output().channels;
+  if (channels < 3 || symmetry_of(plan) != Symmetry::invariant) return false;
+  const Lattice lattice =
+      channels == 3
+          ? Lattice{FieldKind::o3, 3, kSide, kSide}
+          : Lattice{FieldKind::cpn, 2 * static_cast<int>(std::sqrt(channels)), kSide, kSide};
+  std::vector<float> field(lattice.size());
+  for (int site = 0; site < kSide * kSide; ++site) {
+    const auto [row, column] = std::div(site, kSide);
+    const std::complex<double> place(column - 11.3, row - 11.6);
+    const double polar = kPi * std::max(1 - std::abs(place) / 3, 0.0) / (channels == 3 ? 1 : 2);
+    const std::complex<double> across = std::polar(std::sin(polar), std::arg(place));
+    field[site] = static_cast<float>(across.real());
+    field[site + lattice.sites()] = static_cast<float>(across.imag());
+    field[site + 2 * lattice.sites()] = static_cast<float>(std::cos(polar));
+  }
+  return nearest_charge(denoiser.smooth(lattice, 1, field).back()) == 0;
 }
 
-// A masked autoencoder can only tell texture from noise that is independent between sites. Medians
-// over the links leave out the few places where it has reshaped a texture.
-bool is_removed_part_correlated(const Lattice& lattice, std::span<const float> before,
-                                std::span<const float> after) {
-  std::vector<float> removed = vectors_of(cpu_workers(1), lattice, before);
-  const std::vector<float> kept = vectors_of(cpu_workers(1), lattice, after);
-  const auto sites = static_cast<int>(lattice.sites());
-  // For each site, of its vector in `one` and that of `step` sites further on in `other`.
-  const auto products = [&](const std::vector<float>& one, const std::vector<float>& other,
-                            int step) {
-    std::vector<float> sums(sites);
-    for (std::size_t first = 0; first < one.size(); first += sites) {
-      for (int i = 0; i + step < sites; ++i) sums[i] += one[first + i] * other[first + i + step];
-    }
-    return sums;
-  };
-  const std::vector<float> along = products(removed, kept, 0);
-  for (std::size_t first = 0; first < kept.size(); first += sites) {
-    for (int i = 0; i < sites; ++i) removed[first + i] -= along[i] * kept[first + i];
+// From what the model has removed from a plane. Where the lattice formula is trusted, no noise is
+// strong enough to hide a skyrmion.
+Verdict residual_doubt(const Lattice& lattice, std::span<const float> before,
+                       std::span<const float> after, const Verdict& formula) {
+  const cpu::Residual removed = cpu::residual_of(lattice, vector_channels(lattice),
+                                                 vectors_of(cpu_workers(1), lattice, before).data(),
+                                                 vectors_of(cpu_workers(1), lattice, after).data());
+  // A masked autoencoder keeps smooth noise as texture, so only the independent noise on top is
+  // removed. But smooth noise winds a field only by shortening it, and there the rest is louder.
+  const bool is_noisy = formula.doubt != Doubt::none;
+  const bool is_patchy = is_noisy && removed.patchiness > 0.008 + 0.65 / std::sqrt(removed.cells);
+  if (removed.is_correlated || is_patchy) {
+    return {.site = kCorrelatedNoise, .doubt = Doubt::unlike_tested};
   }
-  const std::vector<float> own = products(removed, removed, 0);
-  std::vector<float> squares;
-  std::ranges::copy_if(own, std::back_inserter(squares), [](float square) { return square > 0; });
-  // Noise may be correlated along one axis alone, as in a scanned image.
-  return std::ranges::any_of(std::array{1, lattice.width}, [&](int step) {
-    const std::vector<float> all = products(removed, removed, step);
-    std::vector<float> links;
-    for (int i = 0; i + step < sites; ++i) {
-      if (own[i] > 0 && own[i + step] > 0) links.push_back(all[i]);
-    }
-    if (links.empty()) return false;
-    constexpr double kHarmless = 0.001;  // rad²
-    const double by_chance = 0.05 + 3.2 / std::sqrt(links.size());
-    return median_of(links) > std::max(kHarmless, by_chance * median_of(squares));
-  });
+  // The default noise passes this gain in 5% of fields, and a larger field has more chances to.
+  // With more than two directions to stray in, the gain's tail is shorter.
+  const double deviations = vector_channels(lattice) <= 4 ? 5.7 : 4.7;
+  const double largest_gain =
+      std::max(2.5, removed.mean_gain + deviations * removed.gain_deviation) +
+      0.4 * removed.gain_deviation * std::log(std::max(removed.cells / 1024.0, 1.0));
+  if (!is_noisy || removed.largest_gain <= largest_gain) return {};
+  Verdict hidden{.doubt = Doubt::hidden_turn};
+  hidden.place_at(removed.site, lattice);
+  return hidden;
 }
 
 }  // namespace
@@ -68,35 +77,47 @@ RunningDenoiser::RunningDenoiser(const Settings& settings, const Model& model)
     : engine(engine_taking(settings, model)),
       denoiser(*engine, field_workers(engine->name(), settings.threads, settings.device), model),
       threads(settings.threads),
-      longest_mean(model.longest_mean) {}
+      erases_lone_skyrmions(fails_on_lone_skyrmion(denoiser, model.network.plan)) {}
 
 std::vector<DenoisedCharge> RunningDenoiser::read(const Lattice& lattice, Guesses guesses,
                                                   std::span<const Verdict> formulas,
-                                                  std::span<float> fields) const {
+                                                  std::span<float> fields,
+                                                  Confidence confidence) const {
   const std::vector<float> given(fields.begin(), fields.end());
-  std::vector<DenoisedCharge> found = denoiser.read(lattice, fields);
-  const bool is_plane = facts_of(lattice.kind).axes > 1;
+  const auto before = [&](std::int64_t i) {
+    return std::span(given).subspan(i * lattice.size(), lattice.size());
+  };
+  std::vector<DenoisedCharge> found = denoiser.read(lattice, fields, confidence);
+  const std::int64_t planes = facts_of(lattice.kind).axes > 1 ? std::ssize(found) : 0;
   std::vector<Verdict> answers;
   std::vector<bool> is_steady;
-  for (const auto& [verdict, confidence] : found) {
-    answers.push_back(verdict);
-    is_steady.push_back(is_plane && confidence == 1);
+  for (const DenoisedCharge& one : found) {
+    answers.push_back(one.verdict);
+    is_steady.push_back(planes > 0 && one.confidence == 1);
   }
   doubt_edges(lattice, fields, guesses, answers);
   require_second_opinion(threads, lattice, given, formulas, answers, is_steady);
+  // The copies that were skipped decide only where the blur has not confirmed.
+  std::vector<std::int64_t> undecided;
+  std::vector<float> again;
+  for (std::int64_t i = 0; confidence == Confidence::skipped && i < planes; ++i) {
+    if (answers[i].doubt != Doubt::unconfirmed) continue;
+    undecided.push_back(i);
+    again.insert(again.end(), before(i).begin(), before(i).end());
+  }
+  for (auto i = undecided.begin(); const DenoisedCharge& copies : denoiser.read(lattice, again)) {
+    if (copies.confidence == 1) take_doubt(answers[*i], {});
+    ++i;
+  }
 
-  on_items(threads, is_plane ? std::ssize(answers) : 0, 1, [&](std::int64_t i) {
-    constexpr double kMeanMargin = 0.2;
+  on_items(threads, planes, 1, [&](std::int64_t i) {
     if (answers[i].doubt != Doubt::none) return;
-    const auto before = std::span(given).subspan(i * lattice.size(), lattice.size());
     const auto after = fields.subspan(i * lattice.size(), lattice.size());
-    if (is_removed_part_correlated(lattice, before, after)) {
-      take_doubt(answers[i], {.site = kCorrelatedNoise, .doubt = Doubt::unlike_tested});
-    } else if (longest_mean && *longest_mean + kMeanMargin < 1 &&
-               mean_lengths(cpu_workers(1), lattice, before).front() >
-                   *longest_mean + kMeanMargin) {
-      take_doubt(answers[i], {.site = kUniformBackground, .doubt = Doubt::unlike_tested});
-    }
+    const Verdict doubt = erases_lone_skyrmions && formulas[i].doubt != Doubt::none &&
+                                  has_dominant_direction(cpu_workers(1), lattice, before(i))
+                              ? Verdict{.site = kUniformBackground, .doubt = Doubt::unlike_tested}
+                              : residual_doubt(lattice, before(i), after, formulas[i]);
+    if (doubt.doubt != Doubt::none) take_doubt(answers[i], doubt);
   });
   for (std::size_t i = 0; i < found.size(); ++i) {
     found[i] = {answers[i], answers[i].doubt == Doubt::none ? found[i].confidence : 0};
@@ -119,7 +140,7 @@ Predictions predict_with_denoiser(const Model& model, const Input& input,
       normalize_fields(cpu_workers(settings.threads), lattice, batch.values);
     }
     for (const auto& [verdict, confidence] :
-         running.read(lattice, guesses, formulas, batch.values)) {
+         running.read(lattice, guesses, formulas, batch.values, Confidence::measured)) {
       verdicts.push_back(verdict);
       all.confidence.push_back(confidence);
     }

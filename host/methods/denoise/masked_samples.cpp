@@ -53,7 +53,10 @@ bool has_dominant_direction(const FieldWorkers& workers, const Lattice& lattice,
   const double n = facts_of(lattice.kind).site == Site::complex_vector ? lattice.components() : 2;
   const double halfway = (1 + std::sqrt((n - 2) / (2 * n - 2))) / 2;
   double excess = 0;
-  for (const double length : mean_lengths(workers, lattice, fields)) excess += length - halfway;
+  for_each_batch(workers, lattice, fields, [&](const HeldFields& held) {
+    const Standardized inputs(held.processor, held.all, Symmetry::own_frame, held.fields);
+    for (const double length : inputs.mean_lengths()) excess += length - halfway;
+  });
   return excess > 0;
 }
 

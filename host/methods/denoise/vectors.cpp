@@ -65,16 +65,6 @@ std::vector<float> vectors_of(const FieldWorkers& workers, const Lattice& lattic
                             all.vectors().size());
 }
 
-std::vector<double> mean_lengths(const FieldWorkers& workers, const Lattice& lattice,
-                                 std::span<const float> fields) {
-  std::vector<double> lengths;
-  for_each_batch(workers, lattice, fields, [&](const HeldFields& held) {
-    const Standardized inputs(held.processor, held.all, Symmetry::own_frame, held.fields);
-    std::ranges::copy(inputs.mean_lengths(), std::back_inserter(lengths));
-  });
-  return lengths;
-}
-
 void point_fields_along(FieldProcessor& processor, const maps::Chosen& chosen, const float* vectors,
                         const float* fields, float* renewed) {
   const std::int64_t size = chosen.fields().size();

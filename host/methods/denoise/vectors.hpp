@@ -38,10 +38,6 @@ FieldProcessor::Memory vectors_of(FieldProcessor& processor, const maps::Chosen&
 std::vector<float> vectors_of(const FieldWorkers& workers, const Lattice& lattice,
                               std::span<const float> fields);
 
-// Of each field's mean vector, scaled as in Standardized: near 1 if one direction dominates.
-std::vector<double> mean_lengths(const FieldWorkers& workers, const Lattice& lattice,
-                                 std::span<const float> fields);
-
 // Copies the chosen fields to `renewed`, which may be `fields`. Each full cell takes the value
 // nearest to its vector, which may have any length.
 void point_fields_along(FieldProcessor& processor, const maps::Chosen& chosen, const float* vectors,

@@ -306,11 +306,10 @@ class Discovery final : public LearningMethod {
       throw InputError(name +
                        " gives no charges: no clear levels formed when `discover` trained it");
     }
-    const LoadedFields rings = load_rings(input, settings, 0);
     const auto engine = engine_for(settings, {{{model.network.plan}}});
     const ChargeModel reader(
         *engine, field_workers(engine->name(), settings.threads, settings.device), model.network);
-    return predict_rings(rings, *engine, settings.threads,
+    return predict_rings(input, settings, 0, *engine,
                          [&](const Samples& group) { return reader.read(group); });
   }
 
