@@ -40,12 +40,11 @@ Verdict ring_doubt(const Lattice& lattice, const float* ring, const Verdict& for
 }
 
 Verdict plane_doubt(const Lattice& lattice, const float* field, const Verdict& formula,
-                    double charge) {
+                    double charge, int most_steps) {
   if (blames_a_guess(formula)) return formula;
   std::vector<float> blurred(field, field + lattice.size());
-  // The best width depends on the noise and the texture, so 2, 3 or 4 steps may confirm it.
   const std::vector<double> by_step =
-      smooth_fields(cpu_workers(1), lattice, {Smoother::smear, 4}, blurred);
+      smooth_fields(cpu_workers(1), lattice, {Smoother::smear, most_steps}, blurred);
   const auto confirms = [&](double found) { return is_same_charge(found, charge); };
   return {.doubt = std::any_of(by_step.begin() + 2, by_step.end(), confirms) ? Doubt::none
                                                                              : Doubt::unconfirmed};
@@ -57,7 +56,9 @@ void require_second_opinion(int threads, const Lattice& lattice, std::span<const
                             std::span<const Verdict> formulas, std::span<Verdict> answers,
                             const std::vector<bool>& is_steady) {
   constexpr std::int64_t kSitesAtOnce = 1 << 16;
-  const auto doubt_about = facts_of(lattice.kind).axes == 1 ? ring_doubt : plane_doubt;
+  // The best blur depends on the noise, so a wider one may confirm a model. It would only repeat
+  // the losses of a classical smoother.
+  const int most_steps = is_steady.empty() ? 2 : 4;
   const auto check = [&](std::int64_t i) {
     const Verdict& formula = formulas[i];
     Verdict& answer = answers[i];
@@ -66,7 +67,10 @@ void require_second_opinion(int threads, const Lattice& lattice, std::span<const
       if (is_same_charge(formula.raw, answer.raw)) return;
       take_doubt(answer, {.site = nearest_charge(formula.raw), .doubt = Doubt::against_lattice});
     } else if (is_steady.empty() || !is_steady[i] || blames_a_guess(formula)) {
-      take_doubt(answer, doubt_about(lattice, &fields[i * lattice.size()], formula, answer.raw));
+      const float* field = &fields[i * lattice.size()];
+      take_doubt(answer, lattice.axes() == 1
+                             ? ring_doubt(lattice, field, formula, answer.raw)
+                             : plane_doubt(lattice, field, formula, answer.raw, most_steps));
     }
   };
   on_items(threads, std::ssize(answers), ceil_div(kSitesAtOnce, lattice.sites()), check);

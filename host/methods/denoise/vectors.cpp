@@ -15,7 +15,8 @@ int vector_channels(const Lattice& lattice) {
   constexpr int kMostComponents = 16;
   const KindFacts facts = facts_of(lattice.kind);
   const bool is_complex = facts.site == Site::complex_vector;
-  if (facts.axes > 2 || !(is_complex || (facts.site == Site::unit_vector && facts.channels <= 3))) {
+  if (facts.axes > 2 ||
+      !(is_complex || (facts.site == Site::unit_vector && facts.channels == facts.axes + 1))) {
     throw InputError("the denoiser takes rings, o3 and cpn fields, and not " +
                      name_of(lattice.kind) + " fields");
   }

@@ -177,6 +177,7 @@ TEST_F(Denoising, RingsAndCpnFieldsTrainAndLinksAreRefused) {
   EXPECT_EQ(share_of(start("a", rings)), 1);
   EXPECT_GT(share_of(start("b", "field = 'cpn'\nnoise = 0.05\ncount = 8\nway = 'invariant'")), 0.5);
   EXPECT_TRUE(refuses<InputError>("not u1", [] { start("c", "field = 'u1'"); }));
+  EXPECT_TRUE(refuses<InputError>("not xy", [] { start("c", "field = 'xy'"); }));
   EXPECT_TRUE(refuses<InputError>("no probes", [] { probe_run({"a"}, {}); }));
 }
 
