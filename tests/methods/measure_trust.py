@@ -29,7 +29,10 @@ def mixed_noise(rng, shape, white, smooth, axes):
 
 def rings(rng, count, sites, noise, charges=(0, 3), kink=None, blur=0, smooth=None):
     """Even turns from any phase, and perhaps one more in a kink: 4 atan exp(x / width)."""
-    sign = lambda: rng.choice([-1, 1], (count, 1))
+
+    def sign():
+        return rng.choice([-1, 1], (count, 1))
+
     charge = sign() * rng.integers(charges[0], charges[1] + 1, (count, 1))
     x = np.arange(sites)
     phase = TURN * charge * x / sites
@@ -40,7 +43,10 @@ def rings(rng, count, sites, noise, charges=(0, 3), kink=None, blur=0, smooth=No
     else:
         phase += rng.uniform(0, TURN, (count, 1))
     if smooth:
-        dice = lambda: mixed_noise(rng, phase.shape, 5 * noise, smooth, [1])
+
+        def dice():
+            return mixed_noise(rng, phase.shape, 5 * noise, smooth, [1])
+
         phase = np.angle(np.exp(1j * phase) + dice() + 1j * dice())
     else:
         phase += TURN * noise * noise_of(rng, phase.shape, blur, [1])
@@ -49,7 +55,10 @@ def rings(rng, count, sites, noise, charges=(0, 3), kink=None, blur=0, smooth=No
 
 def planes(rng, count, side, noise, field, radius, wall=None, grid=1, blur=0, smooth=None):
     """grid² skyrmions of one sign. With `wall`, bubbles: 2 atan exp((radius - r) / wall)."""
-    each = lambda low, high: rng.uniform(low, high, (count, 1, 1))
+
+    def each(low, high):
+        return rng.uniform(low, high, (count, 1, 1))
+
     cell = side / grid
     y, x = ((axis + each(0, side)) % cell - cell / 2 for axis in np.mgrid[:side, :side])
     r, size, vorticity = np.hypot(x, y), each(*radius), rng.choice([-1, 1], (count, 1, 1))
@@ -60,9 +69,14 @@ def planes(rng, count, side, noise, field, radius, wall=None, grid=1, blur=0, sm
     around = np.exp(1j * (vorticity * np.arctan2(y, x) + each(0, TURN)))
     shape = count, side, side, 3
     if smooth:
-        dice = lambda: mixed_noise(rng, shape, noise, smooth, [1, 2])
+
+        def dice():
+            return mixed_noise(rng, shape, noise, smooth, [1, 2])
     else:
-        dice = lambda: noise * noise_of(rng, shape, blur, [1, 2])
+
+        def dice():
+            return noise * noise_of(rng, shape, blur, [1, 2])
+
     turns = rng.normal(size=(count, 3, 3))
     if field == "o3":
         flat = np.sin(polar) * around
