@@ -67,7 +67,8 @@ ArrayReader::ArrayReader(fs::path path) : path_(std::move(path)) {
   if (file_bytes_ < std::ssize(start)) throw InputError(path_.string() + " is empty or truncated");
   stream.read(start);
   if (start != "PK") {
-    read_npy_header(open(""));
+    stream.seek(0);
+    lone_header_ = read_npy_header(stream);
     return;
   }
   zip_t* archive = zip_open(path_.c_str(), ZIP_RDONLY, nullptr);
@@ -107,7 +108,9 @@ ByteStream ArrayReader::open(const std::string& name) const {
   return entry_stream(archive_, name + std::string(kEntrySuffix), file_bytes_, place_of(name));
 }
 
-NpyHeader ArrayReader::header(const std::string& name) const { return read_npy_header(open(name)); }
+NpyHeader ArrayReader::header(const std::string& name) const {
+  return !archive_ && name.empty() ? lone_header_ : read_npy_header(open(name));
+}
 
 NpyValues ArrayReader::values(const std::string& name) const {
   const ByteStream stream = open(name);

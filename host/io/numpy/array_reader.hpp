@@ -55,6 +55,7 @@ class ArrayReader {
   fs::path path_;
   std::int64_t file_bytes_ = 0;
   std::shared_ptr<zip> archive_;  // null for a .npy file
+  NpyHeader lone_header_;         // of a .npy file
 };
 
 }  // namespace winding
