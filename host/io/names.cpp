@@ -60,7 +60,7 @@ bool counts_degrees(const std::string& text) {
 std::string symbol_of(const std::string& name) {
   std::string symbol = squeezed(name.substr(0, name.find_first_of("([/")));
   for (const std::string_view unit : {"-nm", "-um", "-m", "deg", "rad"}) {
-    if (symbol.ends_with(unit)) symbol.resize(symbol.size() - unit.size());
+    if (symbol.ends_with(unit)) symbol.erase(symbol.size() - unit.size());
   }
   std::erase(symbol, '-');
   return symbol;
