@@ -191,12 +191,14 @@ TEST_F(Ownership, NotEvenForceReplacesAnInputUnderAnySpelling) {
   for (const std::string input :
        {"d/model.npz", "soft.npz", "hard.npz", "a/../door/model.npz", "links"}) {
     const std::string into_its_folder = " --force --out door --data " + input;
+    const std::string onto_itself = input + " --force --out d/model.npz";
+    const std::string after_another = "rings.npz " + onto_itself;
     for (const std::string command : {"run", "train", "discover", "denoise"}) {
       expect(command + into_its_folder, 2, "its own input");
     }
     for (const std::string command : {"charge ", "smooth ", "encode a ", "predict a "}) {
-      expect(command + input + " --force --out d/model.npz", 2, "its own input");
-      expect(command + "rings.npz " + input + " --force --out d/model.npz", 2, "its own input");
+      expect(command + onto_itself, 2, "its own input");
+      expect(command + after_another, 2, "its own input");
     }
   }
   for (const std::string command :

@@ -252,7 +252,8 @@ TEST(Trust, SmoothingByAModelHasTheDoubtsOfPredict) {
 }
 
 TEST(Trust, AModelThatErasesALoneSkyrmionDoubtsAUniformBackground) {
-  for (const auto& [field, channels] : {std::pair{"o3", 3}, {"cpn", 9}}) {
+  for (const std::string field : {"o3", "cpn"}) {
+    const int channels = field == "o3" ? 3 : 9;
     const Plan plan = denoiser_plan(Symmetry::invariant, {channels + 1, 32, 32}, 2);
     const auto doubts = [&](const std::vector<float>& weights, const char* texture) {
       const Generated made = generate({{"field", field},
