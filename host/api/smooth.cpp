@@ -48,8 +48,7 @@ void recall(const Settings& settings, const Lattice& lattice, std::span<const fl
     constexpr std::array kOfTheWhole{none, noisy_steps, half_integer, open_edge};
     const bool is_feature = std::ranges::count(kOfTheWhole, given[i].doubt) == 0 &&
                             is_quiet(lattice, &before[i * lattice.size()]);
-    if (is_feature || given[i].blames_boundary || given[i].blames_unit)
-      take_doubt(now[i], given[i]);
+    if (is_feature || blames_a_guess(given[i])) take_doubt(now[i], given[i]);
     doubt_change(given[i], now[i]);
   }
   require_second_opinion(settings.threads, lattice, before, given, now);
@@ -73,6 +72,8 @@ Steps by_formula(const Settings& settings, const Lattice& lattice, Guesses guess
                    (2 + (has_matrices ? lattice.components() : 2)),
                "smoothing one field");
   Steps steps{workers.engine};
+  steps.raw.reserve(given.size() * (settings.steps + 1));
+  steps.verdicts.reserve(given.size());
   std::vector<float> before;
   const std::int64_t bytes = std::max<std::int64_t>(workers.block_bytes, 1 << 20) * workers.threads;
   in_batches(lattice, bytes, fields, [&](std::size_t first, std::span<float> some) {

@@ -9,15 +9,6 @@
 namespace winding {
 namespace {
 
-bool is_same_charge(double one, double other) {
-  return nearest_charge(one) == nearest_charge(other);
-}
-
-// No model mends a wrong guess at the boundary or the unit.
-bool blames_a_guess(const Verdict& formula) {
-  return formula.blames_boundary || formula.blames_unit;
-}
-
 // These two give the doubt about a charge, for a field whose lattice formula is not trusted.
 Verdict ring_doubt(const Lattice& lattice, const float* ring, const Verdict& formula,
                    double charge) {

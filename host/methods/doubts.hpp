@@ -16,6 +16,15 @@ void require_second_opinion(int threads, const Lattice& lattice, std::span<const
                             std::span<const Verdict> formulas, std::span<Verdict> answers,
                             const std::vector<bool>& is_steady = {});
 
+inline bool is_same_charge(double one, double other) {
+  return nearest_charge(one) == nearest_charge(other);
+}
+
+// No model or smoother mends a wrong guess at the boundary or the unit.
+inline bool blames_a_guess(const Verdict& formula) {
+  return formula.blames_boundary || formula.blames_unit;
+}
+
 // The answer keeps its charge, and takes the doubt of `other`.
 inline void take_doubt(Verdict& answer, Verdict other) {
   other.raw = answer.raw;

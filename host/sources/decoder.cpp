@@ -258,12 +258,14 @@ std::vector<Gap> Decoder::decode(std::span<Number> numbers, std::span<float> fie
       const auto site = may_have_gaps(lattice) ? closing_gap(lattice, &fields[at]) : std::nullopt;
       if (site) gaps.push_back({static_cast<std::int64_t>(at) / lattice.size(), *site});
     }
-    if (sites >= kLargeField) normalize_fields(cpu_workers(threads_), lattice, fields);
-    const std::int64_t small = sites < kLargeField ? std::ssize(fields) / lattice.size() : 0;
-    cpu::run_items(1, small, [&](std::int64_t i, int /*share*/) {
-      const Out field{&fields[i * lattice.size()], sites};
-      cpu::normalize_sites(field.read_only(), field, lattice.channels, sites);
-    });
+    if (sites >= kLargeField) {
+      normalize_fields(cpu_workers(threads_), lattice, fields);
+    } else {
+      cpu::run_items(1, std::ssize(fields) / lattice.size(), [&](std::int64_t i, int /*share*/) {
+        const Out field{&fields[i * lattice.size()], sites};
+        cpu::normalize_sites(field.read_only(), field, lattice.channels, sites);
+      });
+    }
   }
   return gaps;
 }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "host/lattice/totals.hpp"
+#include "host/methods/doubts.hpp"
 #include "host/system/context.hpp"
 #include "host/system/profile_range.hpp"
 #include "host/system/text.hpp"
@@ -36,10 +37,6 @@ void check_network(const Plan& plan) {
       !std::all_of(plan.layers.begin(), plan.layers.end(), slides)) {
     throw InputError("the model is no smoother; train one with `winding denoise`");
   }
-}
-
-bool is_same_charge(const Verdict& one, const Verdict& other) {
-  return std::round(one.raw) == std::round(other.raw);
 }
 
 }  // namespace
@@ -102,7 +99,9 @@ class Denoiser::Batch {
         verdict.place_at(erasures[i].site, all_.lattice);
       }
       if (verdict.doubt != Doubt::none) continue;
-      const auto agrees = [&](const auto& copy) { return is_same_charge(copy[i], verdict); };
+      const auto agrees = [&](const auto& copy) {
+        return is_same_charge(copy[i].raw, verdict.raw);
+      };
       charges[i].confidence = static_cast<float>(std::ranges::count_if(copies, agrees)) / kCopies;
     }
   }
